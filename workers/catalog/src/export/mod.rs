@@ -1,0 +1,150 @@
+//! The files that people and programs read. They are written afresh from the catalogue each time.
+
+mod report;
+mod rows;
+mod spreadsheet;
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use pinscribe_proto::Sighting;
+use pinscribe_text::cluster::Clustering;
+use serde::Serialize;
+
+use crate::specimens::Specimen;
+use crate::{Error, Result, ResultFolder};
+use report::Report;
+pub use rows::transcript;
+use rows::{ImageRow, LabelRow, SpecimenRow};
+use spreadsheet::Sheet;
+
+/// All that an export puts into a result folder.
+pub const NAMES: [&str; 7] = [
+    "labels.jsonl",
+    "images.jsonl",
+    "specimens.jsonl",
+    "labels.csv",
+    "images.csv",
+    "report.html",
+    "crops",
+];
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Totals {
+    pub images: usize,
+    pub failed: usize,
+    pub specimens: usize,
+    pub labels: usize,
+    pub clusters: usize,
+    pub to_review: usize,
+}
+
+/// Where a label's upright crop is, from the result folder.
+pub fn crop_path(label_id: &str) -> String {
+    format!("crops/{}/{label_id}.jpg", &label_id[1..3])
+}
+
+/// Writes every file but the crops, which must be there already.
+pub async fn write(
+    folder: &ResultFolder,
+    sightings: &[Sighting],
+    specimens: &[Specimen<'_>],
+    clustering: &Clustering,
+) -> Result<Totals> {
+    let create = |name: &str| Draft::create(folder.path.join(name));
+    let mut specimen_lines = create("specimens.jsonl")?;
+    let mut specimen_of = HashMap::new();
+    for specimen in specimens {
+        specimen_lines.json_line(&SpecimenRow::new(specimen))?;
+        specimen_of
+            .extend(specimen.images.iter().map(|image| (&image.location, specimen.id.as_str())));
+    }
+
+    let (mut image_lines, mut label_lines) = (create("images.jsonl")?, create("labels.jsonl")?);
+    let mut image_sheet = Sheet::new(create("images.csv")?, &spreadsheet::IMAGE_COLUMNS)?;
+    let mut label_sheet = Sheet::new(create("labels.csv")?, &spreadsheet::LABEL_COLUMNS)?;
+    let mut totals = Totals {
+        images: sightings.len(),
+        specimens: specimens.len(),
+        clusters: clustering.clusters.len(),
+        ..Totals::default()
+    };
+    let mut report = Report::new(sightings.len(), clustering);
+    // A specimen's images stay together and in pin order.
+    let unplaced = sightings.iter().filter(|sighting| sighting.placement.is_none());
+    for sighting in
+        specimens.iter().flat_map(|specimen| specimen.images.iter().copied()).chain(unplaced)
+    {
+        let photo =
+            sighting.error.is_empty().then(|| folder.catalogue().photo_of(sighting)).transpose()?;
+        let image =
+            ImageRow::new(sighting, photo.as_ref(), specimen_of.get(&sighting.location).copied());
+        let labels = photo.iter().flat_map(|photo| &photo.labels);
+        let labels: Vec<LabelRow> =
+            labels.map(|label| LabelRow::new(label, &image, clustering)).collect();
+        image_lines.json_line(&image)?;
+        image_sheet.add(&image)?;
+        for label in &labels {
+            label_lines.json_line(label)?;
+            label_sheet.add(label)?;
+        }
+        totals.failed += usize::from(photo.is_none());
+        totals.labels += labels.len();
+        totals.to_review += labels.iter().filter(|label| label.needs_review).count();
+        report.consider(folder, photo.as_ref(), &image, &labels).await?;
+    }
+    let mut page = create("report.html")?;
+    let html = report.render(totals)?;
+    page.write(|file| file.write_all(html.as_bytes()))?;
+    let drafts = [
+        specimen_lines,
+        image_lines,
+        label_lines,
+        page,
+        image_sheet.into_draft(),
+        label_sheet.into_draft(),
+    ];
+    drafts.into_iter().try_for_each(Draft::publish)?;
+    Ok(totals)
+}
+
+pub fn write_crop(folder: &Path, label_id: &str, jpeg: &[u8]) -> Result<()> {
+    let path = folder.join(crop_path(label_id));
+    fs::create_dir_all(path.parent().unwrap_or(folder)).map_err(Error::at(&path))?;
+    let mut draft = Draft::create(path)?;
+    draft.write(|file| file.write_all(jpeg))?;
+    draft.publish()
+}
+
+/// A file that takes its name only once it is whole.
+struct Draft {
+    path: PathBuf,
+    file: BufWriter<File>,
+}
+
+impl Draft {
+    fn create(path: PathBuf) -> Result<Self> {
+        let file = File::create(path.with_added_extension("part")).map_err(Error::at(&path))?;
+        Ok(Self { path, file: BufWriter::new(file) })
+    }
+
+    fn write(&mut self, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
+        write(&mut self.file).map_err(Error::at(&self.path))
+    }
+
+    fn json_line(&mut self, row: &impl Serialize) -> Result<()> {
+        self.write(|file| {
+            serde_json::to_writer(&mut *file, row)?;
+            file.write_all(b"\n")
+        })
+    }
+
+    fn publish(mut self) -> Result<()> {
+        self.write(Write::flush)?;
+        drop(self.file);
+        fs::rename(self.path.with_added_extension("part"), &self.path)
+            .map_err(Error::at(&self.path))
+    }
+}

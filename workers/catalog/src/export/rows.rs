@@ -1,0 +1,175 @@
+//! The rows of the JSON Lines files, which the spreadsheets and the report are made from too.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pinscribe_proto::{Flag, Label, Photo, Rect, Script, Side, Sighting, plain_name};
+use pinscribe_text::cluster::{Clustering, Transcript};
+use serde::Serialize;
+
+use super::crop_path;
+use crate::ids;
+use crate::specimens::{Specimen, placement};
+
+type Fields = BTreeMap<String, String>;
+
+/// What clustering knows of a label, unless it says nothing.
+pub fn transcript(label: &Label) -> Option<Transcript<'_>> {
+    let code = label.codes.first().map_or("", |code| &code.text);
+    let by_hand = matches!(label.script(), Script::Handwritten | Script::Mixed);
+    let stands_alone = by_hand || label.flags().any(|flag| flag == Flag::CutOff);
+    (!label.text.is_empty()).then_some(Transcript {
+        text: &label.text,
+        confidences: &label.confidences,
+        code,
+        stands_alone,
+    })
+}
+
+fn whole_pixels(rect: &Rect) -> [u32; 4] {
+    [rect.x0, rect.y0, rect.x1, rect.y1].map(|edge| edge.round() as u32)
+}
+
+fn unless_empty(text: &str) -> Option<&str> {
+    Some(text).filter(|text| !text.is_empty())
+}
+
+#[derive(Serialize)]
+pub struct SpecimenRow<'a> {
+    specimen: &'a str,
+    name: Option<&'a str>,
+    former_ids: &'a BTreeSet<String>,
+    images: Vec<&'a str>,
+    fields: Fields,
+}
+
+impl<'a> SpecimenRow<'a> {
+    pub fn new(specimen: &'a Specimen) -> Self {
+        Self {
+            specimen: &specimen.id,
+            name: unless_empty(&placement(specimen.images[0]).name),
+            former_ids: &specimen.former_ids,
+            images: specimen.images.iter().map(|image| image.path.as_str()).collect(),
+            fields: Fields::new(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct ImageRow<'a> {
+    pub image: &'a str,
+    status: &'static str,
+    error: Option<&'a str>,
+    image_id: Option<&'a str>,
+    specimen: Option<&'a str>,
+    specimen_name: Option<&'a str>,
+    pin_order: Option<u32>,
+    side: Option<String>,
+    width: Option<u32>,
+    height: Option<u32>,
+    labels: usize,
+    rulers: Vec<[u32; 4]>,
+    px_per_cm: Option<f32>,
+    models: Option<&'a BTreeMap<String, String>>,
+}
+
+impl<'a> ImageRow<'a> {
+    pub fn new(
+        sighting: &'a Sighting,
+        photo: Option<&'a Photo>,
+        specimen: Option<&'a str>,
+    ) -> Self {
+        let placement = placement(sighting);
+        Self {
+            image: &sighting.path,
+            status: if photo.is_some() { "done" } else { "failed" },
+            error: unless_empty(&sighting.error),
+            image_id: unless_empty(&sighting.image_id),
+            specimen,
+            specimen_name: unless_empty(&placement.name),
+            pin_order: placement.pin_order,
+            side: (placement.side() != Side::Unknown)
+                .then(|| plain_name(placement.side().as_str_name())),
+            width: photo.map(|photo| photo.width),
+            height: photo.map(|photo| photo.height),
+            labels: photo.map_or(0, |photo| photo.labels.len()),
+            rulers: photo.iter().flat_map(|photo| &photo.rulers).map(whole_pixels).collect(),
+            px_per_cm: None,
+            models: photo.and_then(|photo| Some(&photo.recipe.as_ref()?.models)),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct CodeRow<'a> {
+    format: &'a str,
+    text: &'a str,
+}
+
+#[derive(Serialize)]
+pub struct LabelRow<'a> {
+    id: &'a str,
+    specimen: Option<&'a str>,
+    image: &'a str,
+    pin_order: Option<u32>,
+    side: Option<&'a str>,
+    #[serde(rename = "box")]
+    bounds: [u32; 4],
+    kind: String,
+    script: Option<String>,
+    rotate_cw: f32,
+    code: Option<&'a str>,
+    codes: Vec<CodeRow<'a>>,
+    text: &'a str,
+    confidence: f32,
+    character_confidences: &'a [f32],
+    pub cluster: Option<String>,
+    cluster_size: usize,
+    consensus: &'a str,
+    pub needs_review: bool,
+    flags: Vec<String>,
+    fields: Fields,
+    pub crop: String,
+    lines_reread: u32,
+    models: Option<&'a BTreeMap<String, String>>,
+}
+
+impl<'a> LabelRow<'a> {
+    pub fn new(label: &'a Label, image: &'a ImageRow, clustering: &'a Clustering) -> Self {
+        let found = transcript(label).and_then(|transcript| clustering.find(transcript));
+        let mut flags: Vec<String> =
+            label.flags().map(|flag| plain_name(flag.as_str_name())).collect();
+        if let Some((_, false)) = found {
+            flags.push("differs_from_cluster".into());
+        }
+        Self {
+            id: &label.id,
+            specimen: image.specimen,
+            image: image.image,
+            pin_order: image.pin_order,
+            side: image.side.as_deref(),
+            bounds: whole_pixels(&label.bounds.unwrap_or_default()),
+            kind: plain_name(label.kind().as_str_name()),
+            script: (label.script() != Script::Unknown)
+                .then(|| plain_name(label.script().as_str_name())),
+            rotate_cw: label.rotate_cw,
+            code: label.codes.first().map(|code| code.text.as_str()),
+            codes: label
+                .codes
+                .iter()
+                .map(|code| CodeRow { format: &code.format, text: &code.text })
+                .collect(),
+            text: &label.text,
+            confidence: label.confidence(),
+            character_confidences: &label.confidences,
+            cluster: found.map(|(cluster, _)| ids::cluster(&cluster.identity)),
+            cluster_size: found.map_or(1, |(cluster, _)| cluster.size),
+            consensus: found.map_or(&label.text, |(cluster, _)| &cluster.consensus),
+            needs_review: !flags.is_empty(),
+            flags,
+            fields: Fields::new(),
+            crop: crop_path(&label.id),
+            lines_reread: label.lines_reread,
+            models: image.models,
+        }
+    }
+}

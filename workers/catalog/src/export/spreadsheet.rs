@@ -1,0 +1,112 @@
+//! CSV that a spreadsheet opens without running, converting or garbling any of it.
+
+use std::io::Write;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Draft;
+use crate::Result;
+
+pub const LABEL_COLUMNS: [&str; 17] = [
+    "id",
+    "specimen",
+    "image",
+    "pin_order",
+    "side",
+    "kind",
+    "script",
+    "code",
+    "text",
+    "confidence",
+    "cluster",
+    "cluster_size",
+    "consensus",
+    "needs_review",
+    "flags",
+    "rotate_cw",
+    "crop",
+];
+pub const IMAGE_COLUMNS: [&str; 8] =
+    ["image", "specimen", "specimen_name", "pin_order", "side", "labels", "status", "error"];
+
+/// What a spreadsheet would take for a formula, a number, a date or a truth value.
+static NOT_KEPT_AS_TEXT: LazyLock<Regex> = LazyLock::new(|| {
+    let month = "(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*";
+    let number = r"[0-9 .,:/()%$€£-]";
+    let source = format!(
+        r"(?i)^\s*[=+\-@]|^[\t\r]|^{number}*((e\+?|{month}|[ap]m){number}*)?$|^(true|false)$"
+    );
+    Regex::new(&source).expect("the pattern is valid")
+});
+
+fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) if !text.is_empty() && NOT_KEPT_AS_TEXT.is_match(text) => {
+            format!("'{text}")
+        }
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(" | "),
+        Value::Number(number) => (number.as_f64().unwrap_or_default() as f32).to_string(),
+        other => other.to_string(),
+    }
+}
+
+pub struct Sheet {
+    draft: Draft,
+    columns: &'static [&'static str],
+}
+
+impl Sheet {
+    pub fn new(mut draft: Draft, columns: &'static [&'static str]) -> Result<Self> {
+        // Without the byte-order mark, Excel reads UTF-8 as the local code page.
+        draft.write(|file| write!(file, "\u{feff}{}\r\n", columns.join(",")))?;
+        Ok(Self { draft, columns })
+    }
+
+    pub fn add(&mut self, row: &impl Serialize) -> Result<()> {
+        self.draft.write(|file| {
+            let row = serde_json::to_value(row)?;
+            let mut style = csv::WriterBuilder::new();
+            // Quotes keep a cell whole where the spreadsheet splits at semicolons too.
+            style.terminator(csv::Terminator::CRLF).quote_style(csv::QuoteStyle::NonNumeric);
+            let mut line = style.from_writer(vec![]);
+            line.write_record(self.columns.iter().map(|column| cell(&row[column])))?;
+            line.flush()?;
+            file.write_all(line.get_ref())
+        })
+    }
+
+    pub fn into_draft(self) -> Draft {
+        self.draft
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_stays_text() {
+        for risky in [
+            "=1+1",
+            "-14.4, 49.7",
+            "@a",
+            " +x",
+            "010515412",
+            "7-17-32",
+            "1e5",
+            "May 1912",
+            "3 Mai 1912",
+            "TRUE",
+        ] {
+            assert_eq!(cell(&risky.into()), format!("'{risky}"));
+        }
+        for plain in ["Größe ♀", "3.V.1912", "USNM 0123", "Tefé\n1912", ""] {
+            assert_eq!(cell(&plain.into()), plain);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Gathers images into specimens whose ids outlive changes of grouping.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use pinscribe_proto::{Membership, Placement, Sighting};
+
+use crate::ids;
+
+pub struct Specimen<'a> {
+    pub id: String,
+    /// Ids that its images had before specimens were merged.
+    pub former_ids: BTreeSet<String>,
+    /// In pin order, fronts before backs.
+    pub images: Vec<&'a Sighting>,
+}
+
+pub fn placement(sighting: &Sighting) -> &Placement {
+    static NOWHERE: Placement =
+        Placement { key: String::new(), name: String::new(), pin_order: None, side: 0 };
+    sighting.placement.as_ref().unwrap_or(&NOWHERE)
+}
+
+/// The specimens in the order of their first sightings, and the memberships that are new.
+/// An image that failed is part of its specimen if its name says which that is.
+pub fn gather<'a>(
+    sightings: &'a [Sighting],
+    earlier: &[Membership],
+) -> (Vec<Specimen<'a>>, Vec<Membership>) {
+    let mut groups: Vec<Vec<&Sighting>> = vec![];
+    let mut by_key = HashMap::new();
+    for sighting in sightings.iter().filter(|sighting| sighting.placement.is_some()) {
+        let index = *by_key.entry(&placement(sighting).key).or_insert(groups.len());
+        groups.resize_with(groups.len().max(index + 1), Vec::new);
+        groups[index].push(sighting);
+    }
+    let mut history: HashMap<&str, Vec<&Membership>> = HashMap::new();
+    earlier
+        .iter()
+        .filter(|member| !member.image_id.is_empty())
+        .for_each(|member| history.entry(&member.image_id).or_default().push(member));
+    let past =
+        |image: &Sighting| history.get(image.image_id.as_str()).into_iter().flatten().copied();
+
+    // An id stays with its key, and failing that goes where most of its images went.
+    let mut claims: BTreeMap<(&str, usize), (bool, usize)> = BTreeMap::new();
+    for member in earlier {
+        if let Some(&index) = by_key.get(&member.key) {
+            claims.entry((&member.specimen, index)).or_default().0 = true;
+        }
+    }
+    for (index, images) in groups.iter().enumerate() {
+        for member in images.iter().flat_map(|image| past(image)) {
+            claims.entry((&member.specimen, index)).or_default().1 += 1;
+        }
+    }
+    let mut claims: Vec<_> = claims.into_iter().collect();
+    claims.sort_by_key(|&(_, strength)| Reverse(strength));
+    let mut given: Vec<Option<&str>> = vec![None; groups.len()];
+    let mut in_use = HashSet::new();
+    for ((id, index), _) in claims {
+        if given[index].is_none() && in_use.insert(id) {
+            given[index] = Some(id);
+        }
+    }
+
+    let ever_used: HashSet<&str> = earlier.iter().map(|member| member.specimen.as_str()).collect();
+    let known: HashSet<_> = earlier.iter().map(|m| (&m.image_id, &m.key, &m.specimen)).collect();
+    let (mut specimens, mut new) = (vec![], vec![]);
+    for (mut images, given) in groups.into_iter().zip(given) {
+        let key = &placement(images[0]).key;
+        let mut fresh =
+            std::iter::successors(Some(ids::specimen(key)), |id| Some(ids::specimen(id)));
+        let id =
+            given.map(String::from).or_else(|| fresh.find(|id| !ever_used.contains(id.as_str())));
+        let id = id.expect("the successors never end");
+        let unrecorded =
+            images.iter().filter(|image| !known.contains(&(&image.image_id, key, &id)));
+        new.extend(unrecorded.map(|image| Membership {
+            image_id: image.image_id.clone(),
+            key: key.clone(),
+            specimen: id.clone(),
+        }));
+        let former =
+            images.iter().flat_map(|image| past(image)).map(|member| member.specimen.as_str());
+        let former_ids =
+            former.filter(|former| !in_use.contains(former)).map(String::from).collect();
+        images.sort_by_key(|image| {
+            (placement(image).pin_order.unwrap_or(u32::MAX), placement(image).side)
+        });
+        specimens.push(Specimen { id, former_ids, images });
+    }
+    (specimens, new)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Groups the images `a`, `b`, `c` by the given keys, and returns ids with former ids.
+    fn regroup(keys: &str, log: &mut Vec<Membership>) -> Vec<(String, Vec<String>)> {
+        let sighting = |(image, key): (char, char)| Sighting {
+            image_id: image.into(),
+            placement: Some(Placement { key: key.into(), ..Placement::default() }),
+            ..Sighting::default()
+        };
+        let sightings: Vec<_> = "abc".chars().zip(keys.chars()).map(sighting).collect();
+        let (specimens, new) = gather(&sightings, log);
+        log.retain(|old| !new.iter().any(|m| (&m.image_id, &m.key) == (&old.image_id, &old.key)));
+        log.extend(new);
+        specimens.into_iter().map(|s| (s.id, Vec::from_iter(s.former_ids))).collect()
+    }
+
+    #[test]
+    fn a_merged_specimen_keeps_the_larger_id_and_remembers_the_other() {
+        let log = &mut vec![];
+        let before = regroup("122", log);
+        assert_eq!(regroup("999", log), [(before[1].0.clone(), vec![before[0].0.clone()])]);
+        assert_eq!(regroup("122", log), before);
+    }
+
+    #[test]
+    fn ids_are_unique_and_hold_still_whatever_came_before() {
+        let (rng, log) = (&mut fastrand::Rng::with_seed(5), &mut vec![]);
+        for _ in 0..300 {
+            let keys: String = (0..3).map(|_| rng.digit(5)).collect();
+            let specimens = regroup(&keys, log);
+            assert_eq!(
+                specimens.iter().map(|(id, _)| id).collect::<HashSet<_>>().len(),
+                specimens.len()
+            );
+            assert_eq!(regroup(&keys, log), specimens);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! The progress bar, and a line now and then where there is no terminal to draw it on.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
+use pinscribe_runtime::Progress;
+
+const LOG_EVERY: Duration = Duration::from_secs(30);
+
+pub struct Bar {
+    bar: ProgressBar,
+    logged: Mutex<Instant>,
+}
+
+impl Bar {
+    pub fn new() -> Self {
+        let rate = |state: &ProgressState, out: &mut dyn std::fmt::Write| {
+            write!(out, "{:.1}", state.per_sec()).unwrap_or_default()
+        };
+        let style = ProgressStyle::with_template(
+            "{msg} {wide_bar} {human_pos}/{human_len}, {rate} a second, {eta} left",
+        );
+        let style = style.expect("the template is valid").with_key("rate", rate);
+        Self {
+            bar: ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear),
+            logged: Mutex::new(Instant::now()),
+        }
+    }
+}
+
+impl Progress for Bar {
+    fn start(&self, activity: &'static str, steps: usize) {
+        self.bar.reset();
+        self.bar.set_length(steps as u64);
+        self.bar.set_message(activity);
+    }
+
+    fn advance(&self) {
+        let bar = &self.bar;
+        bar.inc(1);
+        if let Ok(mut logged) = self.logged.lock()
+            && bar.is_hidden()
+            && logged.elapsed() >= LOG_EVERY
+        {
+            *logged = Instant::now();
+            let (done, all) = (bar.position(), bar.length().unwrap_or_default());
+            eprintln!(
+                "{} {done}/{all}, {:.1} a second, {} left",
+                bar.message(),
+                bar.per_sec(),
+                HumanDuration(bar.eta())
+            );
+        }
+    }
+
+    fn say(&self, message: &str) {
+        // A file's name must not be able to steer the terminal.
+        self.bar.suspend(|| eprintln!("{}", message.replace(char::is_control, "\u{fffd}")));
+    }
+}

@@ -1,0 +1,68 @@
+//! The files that the program needs besides itself: ONNX Runtime and the second reader.
+
+mod onnx_runtime;
+mod second_reader;
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use pinscribe_stages::{ModelFile, Models, SecondReaderFiles};
+use pinscribe_vision::built_in;
+
+pub use onnx_runtime::unpack_from_wheel;
+
+/// The models folder, and whether downloads may add to it.
+pub struct Assets<'a> {
+    folder: PathBuf,
+    offline: bool,
+    say: &'a dyn Fn(&str),
+}
+
+fn default_folder() -> PathBuf {
+    dirs::cache_dir().unwrap_or_else(|| ".cache".into()).join("pinscribe")
+}
+
+impl<'a> Assets<'a> {
+    /// Without a `folder`, the user's cache is used. `say` announces downloads.
+    pub fn new(folder: Option<PathBuf>, offline: bool, say: &'a dyn Fn(&str)) -> Self {
+        Self { folder: folder.unwrap_or_else(default_folder), offline, say }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The built-in models, or those of the same name in the folder.
+    pub fn models(&self, second_reader: Option<SecondReaderFiles>) -> Result<Models> {
+        let model = |name: &str, built_in: &'static [u8]| -> Result<ModelFile> {
+            let own = read_if_there(&self.folder.join(name).with_extension("onnx"))?;
+            Ok(ModelFile::new(name, own.map_or(built_in.into(), Into::into)))
+        };
+        Ok(Models {
+            label_finder: model("label-finder", built_in::LABEL_FINDER)?,
+            line_finder: model("line-finder", built_in::LINE_FINDER)?,
+            line_reader: model("line-reader", built_in::LINE_READER)?,
+            second_reader,
+        })
+    }
+}
+
+fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some).with_context(|| format!("cannot read {}", path.display())),
+    }
+}
+
+/// Writes under another name first, so that no run ever finds half a file.
+fn install(path: &Path, bytes: &[u8]) -> Result<()> {
+    let partial = path.with_added_extension(format!("{}.part", std::process::id()));
+    let write = || {
+        fs::create_dir_all(path.parent().unwrap_or(path))?;
+        fs::write(&partial, bytes)?;
+        fs::rename(&partial, path)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,225 @@
+//! The driver that runs every stage in this process.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use futures_util::{StreamExt, stream};
+use pinscribe_catalog::ResultFolder;
+use pinscribe_catalog::export::crop_path;
+use pinscribe_proto::entry::Event;
+use pinscribe_proto::{Entry, Photo, Recipe, Sighting};
+use pinscribe_stages::grouping::Grouping;
+use pinscribe_stages::{Models, StageError, ingest};
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+use crate::Progress;
+use crate::compute::{Compute, Panicked};
+use crate::sources::{Listing, Source};
+
+/// The most work that a kill can lose.
+const RECORD_EVERY: Duration = Duration::from_secs(1);
+const FILE_BUDGET_MB: u32 = 200;
+const PIXEL_BUDGET_MB: u32 = 400;
+
+#[derive(Default)]
+pub struct Summary {
+    pub read: usize,
+    pub already_done: usize,
+    pub failed: usize,
+}
+
+pub struct Driver {
+    pub folder: ResultFolder,
+    pub compute: Compute,
+    recipe: Recipe,
+    grouping: Grouping,
+    files: Budget,
+    pixels: Budget,
+}
+
+/// Admits work by the memory that it takes. What exceeds the whole budget runs alone.
+struct Budget(Semaphore, u32);
+
+impl Budget {
+    fn of(megabytes: u32) -> Self {
+        Self(Semaphore::new(megabytes as usize), megabytes)
+    }
+
+    async fn take(&self, bytes: u64) -> SemaphorePermit<'_> {
+        let megabytes = bytes.div_ceil(1 << 20).min(self.1.into()) as u32;
+        self.0.acquire_many(megabytes).await.expect("the semaphore is never closed")
+    }
+}
+
+enum Failure {
+    /// The cause, for the user. The run goes on.
+    OfPhoto(String),
+    OfRun(anyhow::Error),
+}
+
+impl From<StageError> for Failure {
+    fn from(error: StageError) -> Self {
+        match error {
+            StageError::Image(cause) => Self::OfPhoto(cause.to_string()),
+            StageError::Model(..) => Self::OfRun(error.into()),
+        }
+    }
+}
+
+impl From<Panicked> for Failure {
+    fn from(error: Panicked) -> Self {
+        Self::OfPhoto(error.to_string())
+    }
+}
+
+impl From<pinscribe_catalog::Error> for Failure {
+    fn from(error: pinscribe_catalog::Error) -> Self {
+        Self::OfRun(error.into())
+    }
+}
+
+/// What the log should say of one file. The photo is there only if it is new.
+type Outcome = (Sighting, Option<Photo>);
+
+impl Driver {
+    pub fn new(
+        folder: ResultFolder,
+        compute: Compute,
+        recipe: Recipe,
+        grouping: Grouping,
+    ) -> Arc<Self> {
+        let (files, pixels) = (Budget::of(FILE_BUDGET_MB), Budget::of(PIXEL_BUDGET_MB));
+        Arc::new(Self { folder, compute, recipe, grouping, files, pixels })
+    }
+
+    /// Reads the photos that the folder does not have yet, and records them as it goes.
+    pub async fn read(
+        self: &Arc<Self>,
+        mut listing: Listing,
+        progress: &dyn Progress,
+    ) -> Result<Summary> {
+        let (mut summary, mut entries, mut waiting) = (Summary::default(), vec![], vec![]);
+        for source in std::mem::take(&mut listing.sources) {
+            let Some((before, photo)) = self.unchanged(&source)? else {
+                waiting.push(source);
+                continue;
+            };
+            let sighting = self.sighting(source, Ok(&photo));
+            entries.extend((sighting != before).then(|| Entry::from(Event::Sighting(sighting))));
+            summary.already_done += 1;
+        }
+
+        progress.start("photos", waiting.len());
+        let tasks = waiting.into_iter().map(|source| tokio::spawn(self.clone().take_in(source)));
+        let mut outcomes = stream::iter(tasks).buffer_unordered(self.compute.queue_length());
+        let mut recorded = Instant::now();
+        while let Some(outcome) = outcomes.next().await {
+            let (sighting, new) = outcome??;
+            if sighting.error.is_empty() {
+                *if new.is_some() { &mut summary.read } else { &mut summary.already_done } += 1;
+            } else {
+                summary.failed += 1;
+                progress.say(&format!("failed: {}: {}", sighting.path, sighting.error));
+            }
+            entries.extend(
+                new.map(Event::Photo)
+                    .into_iter()
+                    .chain([Event::Sighting(sighting)])
+                    .map(Entry::from),
+            );
+            if recorded.elapsed() >= RECORD_EVERY {
+                self.folder.record(std::mem::take(&mut entries)).await?;
+                recorded = Instant::now();
+            }
+            progress.advance();
+        }
+        self.folder.record(entries).await?;
+        self.forget_missing(&listing).await?;
+        Ok(summary)
+    }
+
+    fn unchanged(&self, source: &Source) -> Result<Option<(Sighting, Photo)>> {
+        let catalogue = self.folder.catalogue();
+        let same_file =
+            |before: &Sighting| before.version == source.version && before.error.is_empty();
+        let Some(before) = catalogue.sighting(&source.location)?.filter(same_file) else {
+            return Ok(None);
+        };
+        let photo = catalogue.photo_of(&before)?;
+        Ok(self.is_current(&photo).then_some((before, photo)))
+    }
+
+    /// A result made with a second reader is not made again without one.
+    fn is_current(&self, photo: &Photo) -> bool {
+        let mut made_by = photo.recipe.clone().unwrap_or_default();
+        if !self.recipe.models.contains_key(Models::SECOND_READER_ROLE) {
+            made_by.models.remove(Models::SECOND_READER_ROLE);
+        }
+        made_by == self.recipe
+    }
+
+    fn sighting(&self, source: Source, outcome: Result<&Photo, String>) -> Sighting {
+        let photo = outcome.as_ref().ok().copied();
+        Sighting {
+            placement: self.grouping.place(&source.location, photo),
+            image_id: photo.map(|photo| photo.image_id.clone()).unwrap_or_default(),
+            error: outcome.err().unwrap_or_default(),
+            location: source.location,
+            path: source.path,
+            version: source.version,
+        }
+    }
+
+    async fn take_in(self: Arc<Self>, source: Source) -> Result<Outcome> {
+        match self.process(&source).await {
+            Ok((photo, is_new)) => Ok((self.sighting(source, Ok(&photo)), is_new.then_some(photo))),
+            Err(Failure::OfPhoto(cause)) => Ok((self.sighting(source, Err(cause)), None)),
+            Err(Failure::OfRun(error)) => Err(error),
+        }
+    }
+
+    async fn process(&self, source: &Source) -> Result<(Photo, bool), Failure> {
+        let _file_room = self.files.take(source.size).await;
+        let file = source.read().await.map_err(Failure::OfPhoto)?;
+        let (bytes, recipe) = (file.clone(), self.recipe.clone());
+        let (mut photo, decoded_bytes) =
+            self.compute.run(move |_| ingest::run(&bytes, &recipe)).await??;
+        let earlier = self.folder.catalogue().photo(&photo.image_id)?;
+        if let Some(current) = earlier.as_ref().filter(|earlier| self.is_current(earlier)) {
+            return Ok((current.clone(), false));
+        }
+        for label in earlier.iter().flat_map(|earlier| &earlier.labels) {
+            // Crops are made wherever they are missing, and this one is out of date.
+            drop(std::fs::remove_file(self.folder.path.join(crop_path(&label.id))));
+        }
+
+        let pixel_room = self.pixels.take(decoded_bytes).await;
+        let stages = move |tools: &mut _| {
+            pinscribe_stages::run_all(tools, &mut photo, &file, earlier.as_ref())
+                .map(|bundle| (photo, bundle))
+        };
+        let (mut photo, bundle) = self.compute.run(stages).await??;
+        drop(pixel_room);
+        photo.bundle = self.folder.store.put_bundle(&photo.image_id, &bundle).await?;
+        Ok((photo, true))
+    }
+
+    /// Drops the rows of files that failed and are gone, or that live on under another name.
+    /// A photo that was only taken away keeps its results.
+    async fn forget_missing(&self, listing: &Listing) -> Result<()> {
+        let sightings = self.folder.catalogue().sightings()?;
+        let (missing, present): (Vec<_>, Vec<_>) =
+            sightings.into_iter().partition(|sighting| listing.misses(&sighting.location));
+        let present: HashSet<String> =
+            present.into_iter().map(|sighting| sighting.image_id).collect();
+        let forgotten = missing
+            .into_iter()
+            .filter(|gone| !gone.error.is_empty() || present.contains(&gone.image_id));
+        Ok(self
+            .folder
+            .record(forgotten.map(|gone| Event::Forgotten(gone.location).into()).collect())
+            .await?)
+    }
+}

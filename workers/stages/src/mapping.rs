@@ -1,0 +1,155 @@
+//! A museum's own table of which image shows which specimen.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use pinscribe_proto::{Placement, Side};
+use pinscribe_text::table::{self, Column, TableError};
+
+use crate::grouping::{named, side};
+
+const COLUMNS: [Column; 4] = [
+    Column {
+        headings: &["image", "filename", "file", "imagename", "imagefile", "photo", "path"],
+        required: true,
+    },
+    Column {
+        headings: &["specimen", "specimenid", "catalognumber", "cataloguenumber", "barcode"],
+        required: true,
+    },
+    Column { headings: &["order", "pinorder"], required: false },
+    Column { headings: &["side"], required: false },
+];
+
+#[derive(Debug, thiserror::Error)]
+pub enum MappingError {
+    #[error(transparent)]
+    Table(#[from] TableError),
+    #[error("line {0}: {1}")]
+    Row(u64, String),
+}
+
+/// From the end of a path, in lower case, to its row's line and what that says.
+pub struct Mapping(HashMap<String, (u64, Placement)>);
+
+fn comparable(path: &str) -> String {
+    path.replace('\\', "/").trim_start_matches("./").trim_start_matches('/').to_lowercase()
+}
+
+impl Mapping {
+    pub fn parse(text: &str) -> Result<Self, MappingError> {
+        let mut rows = HashMap::new();
+        for row in table::read(text, &COLUMNS)? {
+            let [image, specimen, order, which_side] = &row.cells;
+            let refuse = |cause: String| MappingError::Row(row.line, cause);
+            if image.is_empty() || specimen.is_empty() {
+                continue;
+            }
+            if is_rounded(specimen) {
+                return Err(refuse(format!(
+                    "a spreadsheet has rounded the specimen \"{specimen}\"; format the column as text"
+                )));
+            }
+            let whole =
+                order.split_once(['.', ',']).filter(|(_, rest)| rest.trim_matches('0').is_empty());
+            let pin_order = (!order.is_empty())
+                .then(|| whole.map_or(order.as_str(), |(whole, _)| whole).parse())
+                .transpose();
+            let pin_order = pin_order
+                .map_err(|_| refuse(format!("the order \"{order}\" is no whole number")))?;
+            let known_side =
+                if which_side.is_empty() { Some(Side::Unknown) } else { side(which_side) };
+            let known_side = known_side.ok_or_else(|| {
+                refuse(format!("the side \"{which_side}\" is neither front nor back"))
+            })?;
+            let placement = Placement { pin_order, side: known_side.into(), ..named(specimen) };
+            match rows.entry(comparable(image)) {
+                Entry::Vacant(free) => drop(free.insert((row.line, placement))),
+                Entry::Occupied(same) if same.get().1 == placement => {}
+                Entry::Occupied(other) => {
+                    return Err(refuse(format!(
+                        "{image} is placed otherwise on line {}",
+                        other.get().0
+                    )));
+                }
+            }
+        }
+        Ok(Self(rows))
+    }
+
+    /// The row that names most of the path, with or without its extension.
+    fn row(&self, location: &str) -> Option<&(u64, Placement)> {
+        let path = comparable(location);
+        let starts = std::iter::once(0).chain(path.match_indices('/').map(|(slash, _)| slash + 1));
+        starts
+            .map(|start| &path[start..])
+            .find_map(|end| self.0.get(end).or_else(|| self.0.get(end.rsplit_once('.')?.0)))
+    }
+
+    pub(crate) fn place(&self, location: &str) -> Option<Placement> {
+        self.row(location).map(|(_, placement)| placement.clone())
+    }
+
+    /// How many of the files have no row. A row that fits files in two folders is refused.
+    pub fn check<'a>(
+        &self,
+        locations: impl Iterator<Item = &'a str>,
+    ) -> Result<usize, MappingError> {
+        let (mut taken, mut unmapped) = (HashMap::new(), 0);
+        let folder =
+            |location: &'a str| location.rsplit_once(['/', '\\']).map(|(folder, _)| folder);
+        for location in locations {
+            let Some((line, _)) = self.row(location) else {
+                unmapped += 1;
+                continue;
+            };
+            if let Some(other) =
+                taken.insert(line, location).filter(|&other| folder(other) != folder(location))
+            {
+                return Err(MappingError::Row(
+                    *line,
+                    format!("it fits both {other} and {location}; add the folder to the name"),
+                ));
+            }
+        }
+        Ok(unmapped)
+    }
+}
+
+/// As in `1.05E+11`, which many different numbers become.
+fn is_rounded(specimen: &str) -> bool {
+    specimen.to_uppercase().contains("E+") && specimen.replace(',', ".").parse::<f64>().is_ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_match_the_end_of_a_path_in_any_case() {
+        let mapping =
+            Mapping::parse("File;Catalog Number;Pin order;Side\nBox1\\A.JPG;007;2.0;Back\nb;8\n")
+                .unwrap();
+        let placement = mapping.place("/photos/box1/a.jpg").unwrap();
+        assert_eq!(
+            (placement.name.as_str(), placement.pin_order, placement.side()),
+            ("007", Some(2), Side::Back)
+        );
+        assert_eq!(mapping.place("/photos/b.tif").unwrap().name, "8");
+        assert_eq!(mapping.check(["/photos/box2/a.jpg", "/photos/ab.tif"].into_iter()).unwrap(), 2);
+    }
+
+    #[test]
+    fn rows_that_could_mix_specimens_up_are_refused() {
+        let cause = |rows: &str| {
+            let mapping = Mapping::parse(&format!("image,specimen\n{rows}"));
+            mapping
+                .and_then(|mapping| mapping.check(["/1/a.jpg", "/2/a.jpg"].into_iter()))
+                .unwrap_err()
+                .to_string()
+        };
+        assert_eq!(cause("b.jpg,1\nB.jpg,2"), "line 3: B.jpg is placed otherwise on line 2");
+        assert!(cause("b.jpg,1.05E+11").contains("rounded"));
+        assert!(cause("a.jpg,1").contains("fits both /1/a.jpg and /2/a.jpg"));
+    }
+}

@@ -1,0 +1,38 @@
+//! Checks each reading and flags what a person should see. It drops and rewrites nothing.
+
+use pinscribe_imaging::geometry::Rect;
+use pinscribe_proto::{Flag, Kind, Label, Photo};
+use pinscribe_text::wording::{compose_accents, is_plausible};
+
+use crate::{layout, shapes};
+
+/// pinscribe vouches for no label with a character below this.
+const VOUCHED: f32 = 0.9;
+
+pub fn run(photo: &mut Photo) {
+    let frame = Rect::of_size((photo.width, photo.height));
+    for label in photo.labels.iter_mut().filter(|label| label.kind() != Kind::Empty) {
+        (label.text, label.confidences) =
+            compose_accents(label.text.chars().zip(label.confidences.iter().copied()));
+        if label.confidence() < VOUCHED {
+            label.flag(Flag::Doubtful);
+        }
+        if !label.text.is_empty() && !is_plausible(&label.text) {
+            label.flag(Flag::Implausible);
+        }
+        if runs_off(label, frame) {
+            label.flag(Flag::CutOff);
+        }
+    }
+}
+
+/// Whether text comes so near the photo's edge that more of it may lie beyond.
+fn runs_off(label: &Label, frame: Rect) -> bool {
+    let Some(layout) = &label.layout else { return false };
+    let crop = shapes::rect(label.crop);
+    layout::places(layout).into_iter().any(|line| {
+        let reach = line.grown(0.15 * line.height, 0.1 * line.height).bounds();
+        let reach = reach.scaled(1.0 / label.crop_scale).shifted(crop.origin());
+        reach.intersection(frame) != reach
+    })
+}

@@ -1,0 +1,132 @@
+//! Reads a table as spreadsheets save it: any common separator, a title above the header, empty
+//! rows, and headings in any case.
+
+#[derive(Debug, thiserror::Error)]
+pub enum TableError {
+    #[error("no header row has the columns {0}")]
+    NoHeader(String),
+    #[error("line {line}: more than one column is headed \"{column}\"")]
+    Repeated { line: u64, column: &'static str },
+    #[error(
+        "line {line} has {found} cells, but the header has {expected}; quote cells that hold the separator"
+    )]
+    TooManyCells { line: u64, found: usize, expected: usize },
+    #[error(transparent)]
+    Csv(#[from] csv::Error),
+}
+
+pub struct Column {
+    /// What it may be headed, best first, in lower case and without spaces or punctuation.
+    pub headings: &'static [&'static str],
+    pub required: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Row<const N: usize> {
+    pub line: u64,
+    /// Trimmed, and empty for a column that the table lacks.
+    pub cells: [String; N],
+}
+
+const LONGEST_TITLE: usize = 50;
+
+pub fn read<const N: usize>(text: &str, columns: &[Column; N]) -> Result<Vec<Row<N>>, TableError> {
+    for separator in *b",;\t|" {
+        let mut reader = csv::ReaderBuilder::new();
+        reader.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
+        let mut records = reader.from_reader(text.as_bytes()).into_records();
+        for _ in 0..LONGEST_TITLE {
+            let Some(header) = records.next().transpose()? else { break };
+            if let Some(positions) = positions(&header, columns)? {
+                return records
+                    .filter_map(|record| row(record, &header, positions).transpose())
+                    .collect();
+            }
+        }
+    }
+    let required = columns
+        .iter()
+        .filter(|column| column.required)
+        .map(|column| format!("\"{}\"", column.headings[0]));
+    Err(TableError::NoHeader(required.collect::<Vec<_>>().join(" and ")))
+}
+
+fn line_of(record: &csv::StringRecord) -> u64 {
+    record.position().map_or(0, csv::Position::line)
+}
+
+fn positions<const N: usize>(
+    header: &csv::StringRecord,
+    columns: &[Column; N],
+) -> Result<Option<[Option<usize>; N]>, TableError> {
+    let plain =
+        |heading: &str| heading.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect();
+    let headings: Vec<String> = header.iter().map(plain).collect();
+    let position = |column: &Column| {
+        column.headings.iter().find_map(|wanted| headings.iter().position(|found| found == wanted))
+    };
+    let positions = columns.each_ref().map(position);
+    if columns.iter().zip(positions).any(|(column, position)| column.required && position.is_none())
+    {
+        return Ok(None);
+    }
+    for (column, position) in columns.iter().zip(positions) {
+        if position.is_some_and(|position| headings[position + 1..].contains(&headings[position])) {
+            return Err(TableError::Repeated { line: line_of(header), column: column.headings[0] });
+        }
+    }
+    Ok(Some(positions))
+}
+
+fn row<const N: usize>(
+    record: csv::Result<csv::StringRecord>,
+    header: &csv::StringRecord,
+    positions: [Option<usize>; N],
+) -> Result<Option<Row<N>>, TableError> {
+    let record = record?;
+    let line = line_of(&record);
+    if record.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
+        return Err(TableError::TooManyCells { line, found: record.len(), expected: header.len() });
+    }
+    let cells = positions
+        .map(|position| position.and_then(|p| record.get(p)).unwrap_or_default().to_owned());
+    let is_data = cells.iter().any(|cell| !cell.is_empty()) && record != *header;
+    Ok(is_data.then_some(Row { line, cells }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const COLUMNS: [Column; 2] = [
+        Column { headings: &["image", "filename"], required: true },
+        Column { headings: &["specimen"], required: true },
+    ];
+
+    #[test]
+    fn any_way_of_saving_gives_the_same_cells() {
+        let rng = &mut fastrand::Rng::with_seed(4);
+        for _ in 0..200 {
+            let mut pick = |choices: &[&'static str]| *rng.choice(choices).unwrap();
+            let (by, end) = (pick(&[",", ";", "\t"]), pick(&["\n", "\r\n", "\r", "\n\n"]));
+            let (top, heading) = (
+                pick(&["", "\u{feff}", "Drawer 12, images\n\n"]),
+                pick(&["image", "File Name", " IMAGE "]),
+            );
+            let text = format!(
+                "{top}Specimen{by}note{by}{heading}{end}007{by}\"a,;b\"{by} a.jpg{end}{by}{by}{end}8{by}{by}b.jpg{end}"
+            );
+            let cells: Vec<_> =
+                read(&text, &COLUMNS).unwrap().into_iter().map(|row| row.cells).collect();
+            assert_eq!(cells, [["a.jpg", "007"], ["b.jpg", "8"]], "{text:?}");
+        }
+    }
+
+    #[test]
+    fn what_is_ambiguous_is_refused_with_its_cause() {
+        let cause = |text| read(text, &COLUMNS).unwrap_err().to_string();
+        assert!(cause("a.jpg,1\n").contains("\"image\" and \"specimen\""));
+        assert!(cause("image,specimen\na.jpg,609,488\n").starts_with("line 2 has 3 cells"));
+        assert!(cause("image,specimen,Specimen\n").contains("more than one"));
+    }
+}

@@ -1,0 +1,101 @@
+//! One ONNX model on one thread.
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use image::Pixel;
+use ort::environment::Environment;
+use ort::session::Session;
+use ort::value::Tensor;
+use pinscribe_imaging::resample::Raster;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ModelError {
+    #[error("cannot load ONNX Runtime: {0}")]
+    Runtime(String),
+    #[error("ONNX Runtime: {0}")]
+    Inference(String),
+    #[error("the model does not fit its role: {0}")]
+    Unsuitable(String),
+}
+
+impl<T> From<ort::Error<T>> for ModelError {
+    fn from(error: ort::Error<T>) -> Self {
+        Self::Inference(error.to_string())
+    }
+}
+
+static ENVIRONMENT: OnceLock<Environment> = OnceLock::new();
+
+/// Loads the ONNX Runtime library for the whole process. Call it before making any model.
+pub fn load_runtime(library: &Path) -> Result<(), ModelError> {
+    let environment = ort::init_from(library).map_err(|e| ModelError::Runtime(e.to_string()))?;
+    let environment = environment.with_telemetry(false).build()?;
+    ENVIRONMENT.get_or_init(|| environment);
+    Ok(())
+}
+
+pub struct Network(Session);
+
+/// What a model gave for one image, without the batch axis.
+pub struct Output {
+    pub shape: Vec<usize>,
+    pub values: Vec<f32>,
+}
+
+impl Output {
+    /// The rows and columns of an output that must have `channels` maps.
+    pub fn grid(&self, channels: usize) -> Result<(usize, usize), ModelError> {
+        match self.shape[..] {
+            [found, rows, columns] if found == channels => Ok((rows, columns)),
+            _ => Err(ModelError::Unsuitable(format!(
+                "expected {channels} maps, got {:?}",
+                self.shape
+            ))),
+        }
+    }
+}
+
+impl Network {
+    pub fn new(weights: &[u8]) -> Result<Self, ModelError> {
+        let environment =
+            ENVIRONMENT.get().ok_or(ModelError::Runtime("it was not loaded".into()))?;
+        // Memory patterns are kept for each input shape, and no two labels have the same.
+        let mut builder =
+            Session::builder(environment)?.with_intra_threads(1)?.with_memory_pattern(false)?;
+        Ok(Self(builder.commit_from_memory(weights)?))
+    }
+
+    pub fn metadata(&self, key: &str) -> Option<String> {
+        self.0.metadata().ok()?.custom(key)
+    }
+
+    /// Runs on the image's channels, each byte taken as `value * gain + offset`.
+    pub fn run<P: Pixel<Subpixel = u8>>(
+        &mut self,
+        image: &Raster<P>,
+        (gain, offset): (f32, f32),
+    ) -> Result<Output, ModelError> {
+        let channels = usize::from(P::CHANNEL_COUNT);
+        let mut planes = Vec::with_capacity(image.len());
+        for channel in 0..channels {
+            planes.extend(
+                image.chunks_exact(channels).map(|p| f32::from(p[channel]) * gain + offset),
+            );
+        }
+        let shape = [1, channels, image.height() as usize, image.width() as usize];
+        let outputs = self.0.run(ort::inputs![Tensor::from_array((shape, planes))?])?;
+        let (shape, values) = outputs[0].try_extract_tensor::<f32>()?;
+        Ok(Output {
+            shape: shape.iter().skip(1).map(|&n| n as usize).collect(),
+            values: values.to_vec(),
+        })
+    }
+}
+
+/// Bytes as the built-in models take them, from 0 to 1.
+pub const UNIT_RANGE: (f32, f32) = (1.0 / 255.0, 0.0);
+
+pub fn sigmoid(logit: f32) -> f32 {
+    1.0 / (1.0 + (-logit).exp())
+}
