@@ -7,7 +7,7 @@ import sys
 import tarfile
 import tempfile
 import tomllib
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from fontTools.ttLib import TTFont
@@ -47,7 +47,7 @@ def main() -> None:
     out = Path(sys.argv[1])
     wanted = tomllib.loads(Path(__file__).with_name("fonts.toml").read_text())
     with ThreadPoolExecutor(4) as pool:
-        jobs = {}
+        jobs: dict[str, Future[None]] = {}
         for source, fetch in (("debian", from_debian), ("fontsource", from_fontsource)):
             for style, names in wanted[source].items():
                 (out / style).mkdir(parents=True, exist_ok=True)

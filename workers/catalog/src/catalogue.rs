@@ -16,7 +16,7 @@ const SCHEMA: &str = "
     INSERT INTO applied VALUES (0);
     CREATE TABLE photos (image_id TEXT PRIMARY KEY, message BLOB NOT NULL);
     CREATE TABLE sightings (location TEXT PRIMARY KEY, message BLOB NOT NULL);
-    CREATE TABLE memberships (image_id TEXT, key TEXT, message BLOB NOT NULL, PRIMARY KEY (image_id, key));
+    CREATE TABLE memberships (message BLOB NOT NULL);
 ";
 
 pub struct Catalogue(Connection);
@@ -61,10 +61,9 @@ impl Catalogue {
                 Some(Event::Forgotten(location)) => {
                     execute("DELETE FROM sightings WHERE location = ?", params![location])
                 }
-                Some(Event::Membership(member)) => execute(
-                    "REPLACE INTO memberships VALUES (?, ?, ?)",
-                    params![member.image_id, member.key, member.encode_to_vec()],
-                ),
+                Some(Event::Membership(member)) => {
+                    execute("INSERT INTO memberships VALUES (?)", params![member.encode_to_vec()])
+                }
                 None => {
                     return Err(Error::Damaged("the log has an entry of an unknown kind".into()));
                 }
@@ -96,8 +95,9 @@ impl Catalogue {
         Ok(sightings)
     }
 
+    /// Oldest first.
     pub fn memberships(&self) -> Result<Vec<Membership>> {
-        self.messages("SELECT message FROM memberships", [])
+        self.messages("SELECT message FROM memberships ORDER BY rowid", [])
     }
 
     fn messages<M: Message + Default>(&self, sql: &str, values: impl Params) -> Result<Vec<M>> {

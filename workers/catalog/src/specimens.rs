@@ -44,9 +44,10 @@ pub fn gather<'a>(
 
     // An id stays with its key, and failing that goes where most of its images went.
     let mut claims: BTreeMap<(&str, usize), (bool, usize)> = BTreeMap::new();
-    for member in earlier {
-        if let Some(&index) = by_key.get(&member.key) {
-            claims.entry((&member.specimen, index)).or_default().0 = true;
+    let latest: HashMap<&String, &String> = earlier.iter().map(|m| (&m.key, &m.specimen)).collect();
+    for (key, specimen) in &latest {
+        if let Some(&index) = by_key.get(key) {
+            claims.entry((specimen, index)).or_default().0 = true;
         }
     }
     for (index, images) in groups.iter().enumerate() {
@@ -74,8 +75,9 @@ pub fn gather<'a>(
         let id =
             given.map(String::from).or_else(|| fresh.find(|id| !ever_used.contains(id.as_str())));
         let id = id.expect("the successors never end");
-        let unrecorded =
-            images.iter().filter(|image| !known.contains(&(&image.image_id, key, &id)));
+        let unrecorded = images.iter().filter(|image| {
+            latest.get(key) != Some(&&id) || !known.contains(&(&image.image_id, key, &id))
+        });
         new.extend(unrecorded.map(|image| Membership {
             image_id: image.image_id.clone(),
             key: key.clone(),
@@ -106,7 +108,7 @@ mod tests {
         };
         let sightings: Vec<_> = "abc".chars().zip(keys.chars()).map(sighting).collect();
         let (specimens, new) = gather(&sightings, log);
-        log.retain(|old| !new.iter().any(|m| (&m.image_id, &m.key) == (&old.image_id, &old.key)));
+
         log.extend(new);
         specimens.into_iter().map(|s| (s.id, Vec::from_iter(s.former_ids))).collect()
     }

@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbImage};
-use libjpeg_turbo_rs::{Decoder, PixelFormat, ScalingFactor, Subsampling};
+use libjpeg_turbo_rs::{DecodeWarning, Decoder, PixelFormat, ScalingFactor, Subsampling};
 
 /// A 16-bit master of this many pixels is 3 GB.
 pub const MAX_PIXELS: u64 = 500_000_000;
@@ -21,8 +21,8 @@ pub enum DecodeError {
     TooLarge(u32, u32),
     #[error("corrupt or truncated JPEG: {0}")]
     Jpeg(#[from] libjpeg_turbo_rs::JpegError),
-    #[error("truncated JPEG: the file ends before the image does")]
-    JpegCutShort,
+    #[error("corrupt or truncated JPEG: its compressed data does not fit its size")]
+    JpegDamaged,
     #[error("corrupt, truncated or unsupported image: {0}")]
     Other(#[from] image::ImageError),
 }
@@ -93,11 +93,16 @@ impl<'a> Encoded<'a> {
         let decoded = Decoder::new(self.bytes)?
             .with_output_format(PixelFormat::Rgb)
             .with_scale(ScalingFactor::try_new(1, divisor)?)
-            .with_stop_on_warning(true)
             .decode_image()?;
         RgbImage::from_raw(decoded.width as u32, decoded.height as u32, decoded.data)
-            .ok_or(DecodeError::JpegCutShort)
+            .filter(|_| decoded.warnings.iter().all(is_harmless))
+            .ok_or(DecodeError::JpegDamaged)
     }
+}
+
+/// Some cameras pad the data with a few bytes. More than that is left over after damage.
+fn is_harmless(warning: &DecodeWarning) -> bool {
+    matches!(warning, DecodeWarning::ExtraneousData { bytes } if *bytes <= 16)
 }
 
 fn general_decoder(bytes: &[u8], format: ImageFormat) -> Result<impl ImageDecoder, DecodeError> {

@@ -205,3 +205,44 @@ impl From<Rect> for TurnedRect {
         Self { centre: rect.centre(), width: rect.width(), height: rect.height(), angle: 0.0 }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn turned_boxes_survive_their_own_corners_and_coordinates() {
+        let rng = &mut fastrand::Rng::with_seed(7);
+        for _ in 0..500 {
+            let mut length = || 1.0 + rng.f32() * 300.0;
+            let rect = TurnedRect {
+                centre: Point::new(length(), length()),
+                width: length(),
+                height: length(),
+                angle: length(),
+            };
+            let offset = Point::new(length(), -length());
+            assert!((rect.offset_of(rect.at(offset)) - offset).length() < 0.01);
+            for same in [
+                TurnedRect::around(rect.corners(), rect.angle).unwrap(),
+                rect.half_turned().half_turned(),
+                rect.mapped(|point| point),
+            ] {
+                assert!(
+                    same.corners()
+                        .into_iter()
+                        .zip(rect.corners())
+                        .all(|(a, b)| (a - b).length() < 0.05)
+                );
+            }
+            assert!(rect.corners().into_iter().all(|corner| rect.bounds().contains(corner)));
+        }
+    }
+
+    #[test]
+    fn overlap_is_a_share_of_the_union() {
+        let square = Rect::new(0.0, 0.0, 2.0, 2.0);
+        let overlaps = [0.0, 1.0, 5.0].map(|by| square.iou(square.shifted(Point::new(by, by))));
+        assert_eq!(overlaps, [1.0, 1.0 / 7.0, 0.0]);
+    }
+}

@@ -98,3 +98,24 @@ pub fn reader_strip(image: &GrayImage, line: TurnedRect) -> GrayImage {
     strip.iter_mut().for_each(|value| *value = ((paper - f32::from(*value)) * gain) as u8);
     strip
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_view_shows_each_point_where_it_says_it_does() {
+        let rng = &mut fastrand::Rng::with_seed(8);
+        for _ in 0..50 {
+            let (width, height) = (rng.u32(40..200), rng.u32(40..200));
+            let spot = Point::new(rng.u32(8..width - 8) as f32, rng.u32(8..height - 8) as f32);
+            let lit = |x, y| (Point::new(x as f32, y as f32) - spot).length() < 6.0;
+            let image =
+                RgbImage::from_fn(width, height, |x, y| [u8::from(lit(x, y)) * 255; 3].into());
+            let view = View::lengthwise(&image, Rect::of_size((width, height)), 9000.0, 16);
+            let seen = view.to_view(spot);
+            assert_eq!(view.pixels.get_pixel(seen.x as u32, seen.y as u32).0, [255; 3]);
+            assert!((view.to_image(seen) - spot).length() < 0.01);
+        }
+    }
+}

@@ -39,47 +39,67 @@ pub fn cut<P: Pixel<Subpixel = u8>>(
     region: TurnedRect,
     (width, height): (u32, u32),
 ) -> Raster<P> {
-    let channels = usize::from(P::CHANNEL_COUNT);
-    // Several samples a pixel when shrinking, or thin strokes would fall between them.
-    let samples = (region.height / height as f32 - 0.25).ceil().clamp(1.0, 4.0) as u32;
-    let along = Point::towards(region.angle);
-    let step_x = along * (region.width / (width * samples) as f32);
-    let step_y = along.normal() * (region.height / (height * samples) as f32);
-    let first = region.corners()[0] + (step_x + step_y) * 0.5 - Point::new(0.5, 0.5);
-    let full_weight = (samples * samples) << 16;
-
-    let mut pixels = Vec::with_capacity(width as usize * height as usize * channels);
-    let mut sums = vec![0u32; width as usize * channels];
-    for y in 0..height {
-        sums.fill(full_weight / 2);
-        for (sub_y, sub_x) in (0..samples).flat_map(|sy| (0..samples).map(move |sx| (sy, sx))) {
-            let start = first + step_y * (y * samples + sub_y) as f32 + step_x * sub_x as f32;
-            for (x, sum) in sums.chunks_exact_mut(channels).enumerate() {
-                add_bilinear(image, start + step_x * (x as u32 * samples) as f32, sum);
-            }
-        }
-        let scale = 1.0 / full_weight as f32;
-        pixels.extend(sums.iter().map(|&sum| (sum as f32 * scale) as u8));
+    // Sampling sparsely would let thin strokes fall between the samples.
+    if region.height > 1.3 * height as f32 {
+        let whole = scaled_size(
+            Rect::new(0.0, 0.0, region.width, region.height),
+            (4.0 * height as f32 / region.height).min(1.0),
+        );
+        let large = sample(image, region, whole);
+        return resize(&large, Rect::of_size(whole), (width, height));
     }
-    Raster::from_raw(width, height, pixels).expect("every row was filled")
+    sample(image, region, (width, height))
 }
 
-/// Adds the pixel at `at`, times 2¹⁶, to `sum`.
-#[inline(always)]
-fn add_bilinear<P: Pixel<Subpixel = u8>>(image: &Raster<P>, at: Point, sum: &mut [u32]) {
+fn sample<P: Pixel<Subpixel = u8>>(
+    image: &Raster<P>,
+    region: TurnedRect,
+    (width, height): (u32, u32),
+) -> Raster<P> {
     let channels = usize::from(P::CHANNEL_COUNT);
-    let neighbours = |position: f32, size: u32| {
-        let fixed = ((position * 256.0) as i32).clamp(0, (size as i32 - 1) << 8) as u32;
-        ((fixed >> 8) as usize, ((fixed >> 8) + 1).min(size - 1) as usize, fixed & 255)
-    };
-    let (left, right, fx) = neighbours(at.x, image.width());
-    let (top, bottom, fy) = neighbours(at.y, image.height());
-    let (data, stride) = (image.as_raw(), image.width() as usize);
-    for (channel, sum) in sum.iter_mut().enumerate().take(channels) {
-        let value = |x: usize, y: usize| u32::from(data[(y * stride + x) * channels + channel]);
-        let row = |y: usize| value(left, y) * (256 - fx) + value(right, y) * fx;
-        *sum += row(top) * (256 - fy) + row(bottom) * fy;
+    let along = Point::towards(region.angle);
+    let step_x = along * (region.width / width as f32);
+    let step_y = along.normal() * (region.height / height as f32);
+    let first = region.corners()[0] + (step_x + step_y) * 0.5 - Point::new(0.5, 0.5);
+    // Positions count 65,536ths of a pixel.
+    let fixed = |point: Point| [point.x, point.y].map(|value| (value * 65536.0).round() as i64);
+    let [last_x, last_y] = [image.width(), image.height()].map(|side| i64::from(side - 1) << 16);
+    let ([dx, dy], stride) = (fixed(step_x), image.width() as usize * channels);
+
+    let mut target = Raster::<P>::new(width, height);
+    for (row, pixels) in target.chunks_exact_mut(width as usize * channels).enumerate() {
+        let [mut x, mut y] = fixed(first + step_y * row as f32);
+        for pixel in pixels.chunks_exact_mut(channels) {
+            let (at_x, at_y) = (x.clamp(0, last_x), y.clamp(0, last_y));
+            let top_left = (at_y >> 16) as usize * stride + (at_x >> 16) as usize * channels;
+            let right = if at_x < last_x { channels } else { 0 };
+            let below = if at_y < last_y { stride } else { 0 };
+            let (fx, fy) = ((at_x >> 8) as u64 & 255, (at_y >> 8) as u64 & 255);
+            let lanes = |start: usize| spread(&image.as_raw()[start..start + channels]);
+            let [upper, lower] = [top_left, top_left + below]
+                .map(|left| blend(lanes(left), lanes(left + right), fx));
+            let mixed = blend(upper, lower, fy);
+            pixel
+                .iter_mut()
+                .enumerate()
+                .for_each(|(lane, value)| *value = (mixed >> (16 * lane)) as u8);
+            (x, y) = (x + dx, y + dy);
+        }
     }
+    target
+}
+
+/// A pixel's channels in 16-bit lanes, so that one multiplication serves them all.
+fn spread(pixel: &[u8]) -> u64 {
+    pixel
+        .iter()
+        .enumerate()
+        .fold(0, |lanes, (lane, &value)| lanes | u64::from(value) << (16 * lane))
+}
+
+/// From `a` towards `b` by `share` 256ths, in each lane.
+fn blend(a: u64, b: u64, share: u64) -> u64 {
+    ((a * (256 - share) + b * share + 0x0080_0080_0080) >> 8) & 0x00ff_00ff_00ff
 }
 
 /// Grey with the channels weighted nearly alike, which keeps ink visible on red and blue stock.
@@ -102,4 +122,34 @@ pub fn quantiles<const N: usize>(values: &[u8], shares: [f32; N]) -> [u8; N] {
         });
         reached.unwrap_or(255) as u8
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f32::consts::FRAC_PI_2;
+
+    use image::imageops;
+
+    use super::*;
+
+    #[test]
+    fn a_quarter_turn_is_exact_and_any_cut_stays_in_bounds() {
+        let rng = &mut fastrand::Rng::with_seed(6);
+        for _ in 0..100 {
+            let (width, height) = (rng.u32(1..40), rng.u32(1..40));
+            let image = RgbImage::from_fn(width, height, |_, _| [0; 3].map(|_| rng.u8(..)).into());
+            let whole = TurnedRect::from(Rect::of_size((width, height)));
+            assert_eq!(cut(&image, whole, (width, height)), image);
+            let turned =
+                TurnedRect { width: whole.height, height: whole.width, angle: FRAC_PI_2, ..whole };
+            assert_eq!(cut(&image, turned, (height, width)), imageops::rotate270(&image));
+
+            let plain = RgbImage::from_pixel(width, height, [9, 255, 0].into());
+            let astray = TurnedRect {
+                angle: rng.f32() * 7.0,
+                ..whole.grown(rng.f32() * 90.0, rng.f32() * 90.0)
+            };
+            assert!(cut(&plain, astray, (16, 8)).pixels().all(|pixel| pixel.0 == [9, 255, 0]));
+        }
+    }
 }

@@ -7,7 +7,7 @@ mod sample;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
 use pinscribe_runtime::assets::Assets;
 
@@ -59,10 +59,9 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Fetch(folder) => {
             let assets = Assets::new(folder.models, false, &say);
             assets.fetch_runtime()?;
-            anyhow::Context::context(
-                assets.second_reader(),
-                "ONNX Runtime is in place, but the second reader is not",
-            )?;
+            assets
+                .second_reader()
+                .context("ONNX Runtime is in place, but the second reader is not")?;
             say(&format!("all is in {}", assets.folder().display()));
         }
     }

@@ -1,6 +1,6 @@
 //! Decodes a label's codes, and tells its kind and its script.
 
-use pinscribe_imaging::geometry::Rect;
+use pinscribe_imaging::geometry::{Rect, TurnedRect};
 use pinscribe_imaging::resample::{cut, quantiles};
 use pinscribe_proto::{Code, Flag, Kind, Label, Layout, Script};
 use pinscribe_text::wording::is_identifier;
@@ -67,8 +67,7 @@ fn script_of(layout: &Layout) -> Script {
 
 /// Whether there is more on the paper than a pin hole or two.
 fn has_marks(crop: &Crop) -> bool {
-    let mut middle =
-        pinscribe_imaging::geometry::TurnedRect::from(Rect::of_size(crop.colour.dimensions()));
+    let mut middle = TurnedRect::from(Rect::of_size(crop.colour.dimensions()));
     (middle.width, middle.height) = (middle.width * 0.75, middle.height * 0.7);
     let [darkest, paper] = quantiles(&cut(crop.grey(), middle, (128, 64)), [0.015, 0.5]);
     paper - darkest > 15

@@ -26,13 +26,17 @@ pub fn run(photo: &mut Photo) {
     }
 }
 
-/// Whether text comes so near the photo's edge that more of it may lie beyond.
+/// Whether text comes so near the edge of the photo or the crop that more may lie beyond.
 fn runs_off(label: &Label, frame: Rect) -> bool {
     let Some(layout) = &label.layout else { return false };
     let crop = shapes::rect(label.crop);
     layout::places(layout).into_iter().any(|line| {
-        let reach = line.grown(0.15 * line.height, 0.1 * line.height).bounds();
-        let reach = reach.scaled(1.0 / label.crop_scale).shifted(crop.origin());
-        reach.intersection(frame) != reach
+        let leaves = |area: Rect, reach: f32| {
+            let grown = line.grown(reach * line.height, (reach - 0.1) * line.height);
+            let corners =
+                grown.corners().map(|corner| crop.origin() + corner * (1.0 / label.crop_scale));
+            !corners.into_iter().all(|corner| area.contains(corner))
+        };
+        leaves(frame, 0.15) || leaves(crop, 0.0)
     })
 }

@@ -96,7 +96,7 @@ impl Card {
         let window = canvas.window(bounds.grown(2.0 + shadow.length() + 2.0 * softness))?;
         let local = |point| place(point) - window.origin();
 
-        let darkness = rng.scale_between(0.08, 0.7);
+        let darkness = rng.scale_between(0.08, 0.8);
         let cast = Plane::coverage(window.size, &self.outline, |p| local(p) + shadow);
         canvas.paint(window, &cast.blurred(softness).map(|a| a * darkness), [0.04, 0.03, 0.02]);
 
@@ -155,7 +155,7 @@ fn worn(cover: Plane, wear: f32, unit: f32, rng: &mut Rng) -> Plane {
     // Cutting at a share of the strokes' own depth keeps hairline faces from vanishing.
     let overlap: f32 = spread.values.iter().zip(&cover.values).map(|(a, b)| a * b).sum();
     let depth = overlap / cover.values.iter().sum::<f32>().max(1.0);
-    let level = depth.max(0.1) * (0.62 + wear * rng.between(-0.36, 0.16));
+    let level = depth.max(0.1) * (0.62 + wear * rng.between(-0.35, 0.14));
     let (ragged, uneven) = (wear * rng.between(0.2, 1.0), wear * rng.between(0.0, 0.6));
     let grain = Plane::noise(size, unit * rng.between(0.06, 0.18), rng);
     let edge = rng.between(0.8, 2.0) / level;
@@ -180,6 +180,7 @@ fn pierce(face: &mut Canvas, centre: Point, radius: f32, paper: Colour, rng: &mu
         blot(centre - lit, radius * 1.4, paper.map(|c| c * 0.6), rng.between(0.1, 0.6), rng);
         blot(centre + lit, radius * 1.3, paper.map(|c| c * 1.08), rng.between(0.3, 1.0), rng);
     }
-    let inside = *rng.pick(&[[0.04; 3], [0.04; 3], [0.3, 0.2, 0.1], [0.35; 3], [0.8; 3]]);
+    let inside =
+        *rng.pick(&[[0.04; 3], [0.15, 0.12, 0.05], [0.3, 0.22, 0.08], [0.35; 3], [0.8; 3]]);
     blot(centre, radius, inside, rng.between(0.6, 1.0), rng);
 }

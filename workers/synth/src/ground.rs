@@ -40,6 +40,9 @@ pub fn ground(size: (usize, usize), unit: f32, rng: &mut Rng) -> Canvas {
         let colour =
             if rng.chance(0.6) { tinted(base.map(|c| c * 0.95), 0.04, rng) } else { surface(rng) };
         canvas.fill(Shapes::default().polyline(&panel.corners()), colour, 1.0, 0.0);
+        if rng.chance(0.6) {
+            add_rim(&mut canvas, panel, rng);
+        }
     }
     canvas.mottle(longest * rng.scale_between(0.05, 0.5), rng.between(0.0, 0.1), rng);
     if rng.chance(0.65) {
@@ -49,9 +52,15 @@ pub fn ground(size: (usize, usize), unit: f32, rng: &mut Rng) -> Canvas {
             rng,
         );
     }
-    if rng.chance(0.4) {
-        let (level, depth) = (rng.between(0.2, 0.8), rng.between(0.3, 2.0));
-        let patches = Plane::noise(size, longest * rng.between(0.15, 0.5), rng);
+    if rng.chance(0.55) {
+        let (level, depth) = (rng.between(-0.1, 0.8), rng.scale_between(0.3, 2.0));
+        let patches = Plane::noise(size, longest * rng.between(0.1, 0.4), rng);
+        let (stain, stain_depth) = (tinted([0.55, 0.45, 0.3], 0.06, rng), rng.between(0.0, 0.5));
+        canvas.paint(
+            canvas.whole(),
+            &patches.clone().map(|patch| patch.max(0.0) * stain_depth),
+            stain,
+        );
         let grit = Plane::noise(size, unit * rng.scale_between(0.12, 0.4), rng);
         let dirt = grit.with(&patches, |grit, patch| {
             ((grit - level) * patch.max(0.0) * depth).clamp(0.0, 1.0)
@@ -65,4 +74,23 @@ pub fn ground(size: (usize, usize), unit: f32, rng: &mut Rng) -> Canvas {
     }
     canvas.fill(&holes, [0.12, 0.1, 0.08], rng.between(0.3, 0.9), 0.0);
     canvas
+}
+
+/// The worn wall of a tray or block along one side of `panel`: a strip with grain and chips.
+fn add_rim(canvas: &mut Canvas, panel: TurnedRect, rng: &mut Rng) {
+    let thickness = canvas.bounds().y1 * rng.between(0.015, 0.08);
+    let centre = panel.at(Point::new(0.0, *rng.pick(&[-0.5, 0.5]) * panel.height));
+    let rim = TurnedRect { centre, height: thickness, ..panel };
+    let colour =
+        tinted(*rng.pick(&[[0.85, 0.78, 0.62], [0.7, 0.58, 0.4], [0.9, 0.88, 0.82]]), 0.03, rng);
+    canvas.fill(Shapes::default().polyline(&rim.corners()), colour, 1.0, 0.0);
+    let mut grain = Shapes::default();
+    for _ in 0..rng.u8(5..70) {
+        let at =
+            Point::new(rim.width * rng.between(-0.5, 0.5), thickness * rng.between(-0.55, 0.55));
+        let (width, height) =
+            (thickness * rng.scale_between(0.2, 8.0), thickness * rng.between(0.03, 0.2));
+        grain.polyline(&TurnedRect { centre: rim.at(at), width, height, ..rim }.corners());
+    }
+    canvas.fill(&grain, [0.3, 0.2, 0.1], rng.between(0.15, 0.7), 0.4);
 }

@@ -72,7 +72,7 @@ impl Generator {
 
     fn compose(&self, wording: &str, family: Family, rules: &mut Shapes, rng: &mut Rng) -> Block {
         let mut style = Style::varied(&self.fonts, family, rng);
-        let form = family != Family::Hand && rng.chance(0.3);
+        let form = family != Family::Hand && rng.chance(0.35);
         let hand = Style::varied(&self.fonts, Family::Hand, rng);
         let (tight, restyled, underlined) = (rng.chance(0.3), rng.chance(0.25), rng.chance(0.12));
         let mut filling_in = false;
@@ -92,11 +92,13 @@ impl Generator {
                 let mut run = Run { text: part.into(), style, gap_before: 0.0, rise: 0.0 };
                 if filling_in && form && rng.chance(0.8) {
                     run.style = hand;
-                    run.style.size = rng.between(0.9, 1.55);
-                    run.rise = rng.jitter(0.12) - 0.35 * (run.style.size - 1.0);
+                    let short = part.chars().count() < 4;
+                    run.style.size = rng.between(0.9, if short { 1.9 } else { 1.5 });
+                    run.rise =
+                        rng.jitter(if short { 0.25 } else { 0.12 }) - 0.4 * (run.style.size - 1.0);
                 }
                 if filling_in && index > 0 && part.chars().count() < 6 && rng.chance(0.4) {
-                    run.gap_before = rng.scale_between(0.3, 5.0);
+                    run.gap_before = rng.scale_between(0.5, 6.0) - 0.8;
                 }
                 runs.push(run);
             }
@@ -110,12 +112,15 @@ impl Generator {
         let leading = match family {
             Family::Hand => rng.between(0.35, 1.1),
             _ if rng.chance(0.1) => rng.between(0.9, 2.2),
-            _ => rng.scale_between(0.22, 0.95),
+            _ => rng.scale_between(0.2, 0.95),
         };
         let (mut block, mut top) = (Block::default(), 0.0);
         for (row, extent) in rows {
             let share = if ragged { rng.f32() } else { alignment };
-            let at = Point::new((widest - extent.x1) * share, top - extent.y0.max(-1.45));
+            // The longest piece sets the row's place, and a note beside it may reach into other rows.
+            let longest = row.lines.iter().max_by(|a, b| a.place.width.total_cmp(&b.place.width));
+            let rise = longest.map_or(0.0, |line| line.place.bounds().y0);
+            let at = Point::new((widest - extent.x1) * share, top - rise);
             let tilt = if family == Family::Hand { rng.jitter(0.02) } else { 0.0 };
             block.add(&row, at, tilt);
             if (underlined || form) && rng.chance(if underlined { 0.6 } else { 0.25 }) {

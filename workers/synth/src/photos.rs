@@ -5,6 +5,7 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use fastrand::Rng;
 use pinscribe_imaging::geometry::{Point, Rect, TurnedRect};
 
+use crate::canvas::{Canvas, tinted};
 use crate::card::{Card, Pose};
 use crate::chance::Chance;
 use crate::ground::ground;
@@ -26,7 +27,7 @@ pub fn footprint(card: &Card, pose: Pose) -> Rect {
 /// Poses in rows or in one column, with gaps from wide down to a slight overlap.
 fn arrange(cards: &[Card], rng: &mut Rng) -> Vec<Pose> {
     let row_width = if rng.chance(0.5) { 0.0 } else { rng.between(22.0, 55.0) };
-    let spacing = if rng.chance(0.5) { rng.between(0.0, 0.5) } else { rng.scale_between(0.5, 4.0) };
+    let spacing = if rng.chance(0.5) { rng.between(0.0, 0.5) } else { rng.scale_between(0.5, 3.0) };
     let (scattered, untidy) = (rng.chance(0.15), rng.scale_between(0.005, 0.07));
     let centred = rng.bool();
     let (mut poses, mut pen, mut row_bottom) = (vec![], Point::default(), 0.0f32);
@@ -74,6 +75,14 @@ impl Generator {
     pub fn layout(&self, size: (usize, usize), rng: &mut Rng) -> Photo {
         let count = *rng.pick(&[0, 1, 1, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 5, 5, 5, 6, 6, 7, 9, 12]);
         let mut cards: Vec<Card> = (0..count).map(|_| self.label(rng)).collect();
+        // Labels of one stock, edge to edge, are the hardest to tell apart.
+        if let Some(stock) = cards.first().map(|card| card.paper).filter(|_| rng.chance(0.4)) {
+            for card in
+                cards.iter_mut().filter(|card| card.paper.iter().all(|&channel| channel > 0.55))
+            {
+                card.paper = if stock[2] > 0.5 { tinted(stock, 0.012, rng) } else { card.paper };
+            }
+        }
         if rng.chance(0.15) {
             cards.insert(0, self.ruler(true, rng));
         }
@@ -177,14 +186,39 @@ impl Generator {
         scene.photograph((scale * rng.scale_between(0.012, 0.06)).min(2.0), rng)
     }
 
+    /// A patch of bare ground, such as the label finder may take for a label.
+    pub fn bare_ground(&self, size: (usize, usize), rng: &mut Rng) -> Photo {
+        let mut canvas = ground(size, rng.between(10.0, 40.0), rng);
+        if rng.chance(0.3) {
+            let centre = canvas.bounds().centre();
+            props::insect(&mut canvas, centre, centre.x * rng.between(1.0, 4.0), rng);
+        }
+        Scene::on(canvas, rng).photograph(rng.between(0.3, 1.5), rng)
+    }
+
     /// One nearly level label with capitals `unit` pixels high, to cut lines from.
     pub fn level_label(&self, unit: f32, rng: &mut Rng) -> Photo {
-        let card = self.label(rng);
+        let mut card = self.label(rng);
+        // Clean lines are learnt early, so more of these are pierced and worn than real ones are.
+        for line in &card.lines {
+            if rng.chance(0.35) {
+                let at =
+                    Point::new(line.place.width * rng.between(-0.5, 0.5), rng.between(-0.8, 0.8));
+                card.pin_holes.push((line.place.at(at), rng.between(0.1, 0.27)));
+            }
+        }
+        if rng.chance(0.3) {
+            card.inks
+                .iter_mut()
+                .filter(|ink| ink.wear > 0.0)
+                .for_each(|ink| ink.wear = rng.between(0.9, 1.4));
+        }
         let pose = Pose { centre: Point::default(), angle: rng.jitter(0.015), scale: unit };
         let frame = footprint(&card, pose).grown(unit * 0.4);
         let size = (frame.width() as usize, frame.height() as usize);
-        let shade = [rng.f32(); 3];
-        let mut scene = Scene::on(crate::canvas::Canvas::filled(size, shade), rng);
+        let mut canvas = Canvas::filled(size, [rng.f32().sqrt(); 3]);
+        canvas.mottle(unit * 0.2, rng.f32().powi(2) * 0.4, rng);
+        let mut scene = Scene::on(canvas, rng);
         scene.place(&card, Pose { centre: frame.origin() * -1.0, ..pose }, rng);
         scene.photograph(unit * rng.scale_between(0.012, 0.065), rng)
     }

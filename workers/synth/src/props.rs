@@ -219,6 +219,15 @@ pub fn insect(canvas: &mut Canvas, centre: Point, size: f32, rng: &mut Rng) {
         );
     }
     paired(&bands, tinted([0.75, 0.65, 0.3], 0.1, rng), 0.8, 0.0);
+    let mut flecks = Shapes::default();
+    for _ in 0..rng.u8(0..90) {
+        let reach = if moth { 0.7 * rng.f32() } else { girth };
+        flecks.dot(
+            Point::new(reach * rng.f32(), rng.between(-0.4, 0.45)),
+            rng.scale_between(0.004, 0.025),
+        );
+    }
+    paired(&flecks, tinted([rng.f32() * 0.8; 3], 0.08, rng), rng.between(0.3, 0.9), 0.0);
     let pin = Shapes::default()
         .polyline(&[centre, centre + Point::towards(rng.between(-3.2, 3.2)) * (size * rng.f32())])
         .stroked(size * 0.025);

@@ -80,7 +80,7 @@ pub fn any(mut design: Design, rng: &mut Rng) -> Card {
     let wear = if design.modern || rng.chance(0.2) {
         rng.between(0.01, 0.5)
     } else {
-        rng.between(0.3, 1.15)
+        rng.between(0.35, 1.25)
     };
     card.inks.push(Ink { shapes: design.text.printed, colour: press, wear });
     card.print(design.rules, press);
@@ -97,12 +97,12 @@ pub fn any(mut design: Design, rng: &mut Rng) -> Card {
         card.inks.push(Ink { shapes, colour: pen, wear: rng.between(0.1, 0.7) });
     }
     card.inks.retain(|ink| ink.shapes.bounds().is_some());
-    for _ in 0..*rng.pick(&[0, 1, 1, 1, 1, 2, 2, 3, 5]) {
+    for _ in 0..*rng.pick(&[0, 1, 1, 1, 2, 2, 3, 4, 6]) {
         let reach = Point::new(
             card.extent.width() * rng.between(-0.42, 0.42),
             card.extent.height() * rng.jitter(0.16),
         );
-        card.pin_holes.push((card.extent.centre() + reach, rng.scale_between(0.08, 0.27)));
+        card.pin_holes.push((card.extent.centre() + reach, rng.scale_between(0.09, 0.29)));
     }
     Card { lines: design.text.lines, code: design.code, ..card }
 }
@@ -124,9 +124,9 @@ fn disc(content: Rect, paper: Colour, rng: &mut Rng) -> Card {
 
 /// A rectangle cut by hand, close to the text or with room to spare, perhaps with a border.
 fn slip(content: Rect, paper: Colour, rules: &mut Shapes, rng: &mut Rng) -> Card {
-    let room = rng.scale_between(0.2, 1.3);
+    let room = rng.scale_between(0.12, 1.3);
     let mut margin = || {
-        room * rng.between(0.25, 1.6) + if rng.chance(0.04) { rng.between(1.0, 6.0) } else { 0.0 }
+        room * rng.between(0.1, 1.6) + if rng.chance(0.04) { rng.between(1.0, 6.0) } else { 0.0 }
     };
     let mut extent = Rect::new(
         content.x0 - margin(),

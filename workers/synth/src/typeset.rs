@@ -27,6 +27,10 @@ pub struct Style<'a> {
     /// How far each character strays from its place and shape.
     unsteadiness: f32,
     small_capitals: bool,
+    /// Many typewriters had no figure one, and their users typed a small L.
+    l_for_one: bool,
+    /// Very small type has its descenders cut short, to set lines close.
+    descent: f32,
 }
 
 impl<'a> Style<'a> {
@@ -42,6 +46,8 @@ impl<'a> Style<'a> {
             word_space: 1.0,
             unsteadiness: 0.0,
             small_capitals: false,
+            l_for_one: false,
+            descent: 1.0,
         }
     }
 
@@ -49,16 +55,21 @@ impl<'a> Style<'a> {
         let mut style = Self::plain(fonts, family, rng);
         style.stretch = rng.jitter(0.11).exp();
         style.tracking =
-            if rng.chance(0.12) { rng.between(0.05, 0.3) } else { rng.between(-0.04, 0.06) };
+            if rng.chance(0.12) { rng.between(0.05, 0.3) } else { rng.between(-0.07, 0.06) };
         style.word_space = rng.between(0.8, 1.5);
         match family {
             Family::Print => {
                 style.unsteadiness = rng.f32().powi(3) * 0.03;
-                style.small_capitals = rng.chance(0.04);
+                style.small_capitals = rng.chance(0.03);
+                if rng.chance(0.25) {
+                    style.descent = rng.between(0.55, 1.0);
+                    style.stretch *= rng.between(1.0, 1.25);
+                }
             }
             Family::Typewriter => {
                 style.unsteadiness = rng.f32() * 0.04;
                 style.word_space = 1.0;
+                style.l_for_one = rng.chance(0.2);
                 style.tracking = rng.between(-0.1, 0.05);
             }
             Family::Hand => {
@@ -74,7 +85,8 @@ impl<'a> Style<'a> {
         if "♂♀☿".contains(character) && (self.by_hand || rng.chance(0.75)) {
             return Some(sex_sign(character, rng));
         }
-        self.fonts.glyph(self.font, character).cloned()
+        let drawn_as = if character == '1' && self.l_for_one { 'l' } else { character };
+        self.fonts.glyph(self.font, drawn_as).cloned()
     }
 }
 
@@ -160,6 +172,7 @@ impl Block {
                 Point::new(*pen + rng.jitter(stray * 0.5), rng.jitter(stray * 0.8) - run.rise);
             let (phase_x, phase_y) = (rng.between(0.0, TAU), rng.between(0.0, TAU));
             let place = |mut p: Point| {
+                p.y = p.y.min(p.y * style.descent);
                 if bend > 0.0 {
                     p = p + Point::new((p.y * 4.5 + phase_x).sin(), (p.x * 5.0 + phase_y).sin())
                         * (bend * 0.7);

@@ -203,7 +203,7 @@ mod tests {
     #[test]
     fn spacing_case_and_doubted_letters_merge() {
         let seed = "Sarawak\n3.V.1912";
-        let copies = [seed, seed, "SARAWAK 3. V. 1912", "Sar~ewak\n3.V.1912", "Sar~awk\n3.V.1912"];
+        let copies = [seed, seed, "SARAWAK 3. V. 1912", "Sar~ewak\n3.V.1912", "Sara~wk\n3.V.1912"];
         assert_eq!(consensus(&copies, false), [seed; 5]);
     }
 

@@ -15,7 +15,7 @@ fn pattern(source: &str) -> Regex {
 }
 
 static LINK: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)https?:|\b(urn|ark|doi):|www\.|\.[a-z]{2,3}/"));
+    LazyLock::new(|| pattern(r"(?i)https?:|\b(urn|ark|doi):|www\.|\.(org|edu|gov|net|com)/"));
 static DATE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x) \b[0-9]{1,2} [./:\ -]{1,2} ([IVXivx]{1,4}|[0-9]{1,2}|[A-Z][a-z]{2,8}) [./:\ -]{1,2} ([0-9]{2}){1,2}\b
@@ -27,7 +27,7 @@ static ACCESSION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(18|19|20)[0-9]{2} ?[-./:] ?[0-9]{1,4}\.?$"));
 static CATALOGUE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?x) \b[A-Z][A-Za-z]?[A-Z]+ [A-Za-z()]{0,5} [\s\#:._/-]{0,3} ((?i:no|nr)\.?\s?)?
+        r"(?x) (\b|_) [A-Z][A-Za-z]?[A-Z]+ [A-Za-z()]{0,5} [\s\#:._/-]{0,3} ((?i:no|nr)\.?\s?)?
         (?<number> [0-9] [0-9,.\ ]{3,} [0-9] ) [A-Za-z]? \.? (\n|$)",
     )
 });

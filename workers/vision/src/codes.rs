@@ -43,6 +43,8 @@ pub fn read_code(crop: &GrayImage, place: TurnedRect) -> Option<Code> {
     };
     let mut hints = DecodeHints {
         PossibleFormats: Some(formats.iter().copied().collect()),
+        // Trying harder scans every row for bars, twice over, and the patch is already cut to fit.
+        TryHarder: Some(square),
         ..DecodeHints::default()
     };
     let mut seen_once = None;

@@ -94,20 +94,24 @@ pub fn for_label_finder(generator: &Generator, rng: &mut Rng) -> Sample {
 
 /// Line core, code, the label's own paper, the weight of the rest, the line's height and its angle.
 pub fn for_line_finder(generator: &Generator, rng: &mut Rng) -> Sample {
-    let photo = generator.close_up(LINE_FINDER_AREA * 1.3, rng);
+    let photo = match rng.chance(0.04) {
+        true => generator.bare_ground((rng.usize(240..420), 150), rng),
+        false => generator.close_up(LINE_FINDER_AREA * 1.3, rng),
+    };
     let view = View::lengthwise(
         &photo.image,
         Rect::of_size(photo.image.dimensions()),
         LINE_FINDER_AREA * rng.between(0.8, 1.05),
         16,
     );
-    let own = photo.objects.len() - 1;
+    let own = photo.objects.last();
     let in_view = |place: TurnedRect| {
         let place = place.mapped(|point| view.to_view(point));
         (place, place.grown(place.height, place.height).bounds())
     };
-    let lines: Vec<_> = photo.objects[own].lines.iter().map(|line| in_view(line.place)).collect();
-    let code = photo.objects[own].code.as_ref().map(|code| in_view(code.place));
+    let lines: Vec<_> =
+        own.iter().flat_map(|own| &own.lines).map(|line| in_view(line.place)).collect();
+    let code = own.and_then(|own| own.code.as_ref()).map(|code| in_view(code.place));
     let inside = |depth: f32| (depth / LINE_FINDER_STRIDE as f32 + 0.5).clamp(0.0, 1.0);
     with_targets(view.pixels.clone(), LINE_FINDER_STRIDE, |point| {
         let mut targets = [0.0; 6];
@@ -119,7 +123,11 @@ pub fn for_line_finder(generator: &Generator, rng: &mut Rng) -> Sample {
             targets[1] =
                 inside((code.width / 2.0 - offset.x.abs()).min(code.height / 2.0 - offset.y.abs()));
         }
-        targets[2] = f32::from(photo.object_at(view.to_image(point)) == Some(own));
+        targets[2] = f32::from(
+            photo
+                .object_at(view.to_image(point))
+                .is_some_and(|index| index + 1 == photo.objects.len()),
+        );
         for (line, _) in lines.iter().filter(|(_, bounds)| bounds.contains(point)) {
             let offset = line.offset_of(point);
             let to_end = line.width.max(line.height * 0.6) / 2.0 - offset.x.abs();
@@ -134,7 +142,7 @@ pub fn for_line_finder(generator: &Generator, rng: &mut Rng) -> Sample {
 
 /// Each line's strip, its characters, where it is handwritten, and whether it is upside down.
 pub fn for_line_reader(generator: &Generator, rng: &mut Rng) -> Vec<Sample> {
-    let unit = if rng.chance(0.15) { rng.between(9.0, 15.0) } else { rng.between(15.0, 25.0) };
+    let unit = if rng.chance(0.15) { rng.between(9.0, 15.0) } else { rng.between(15.0, 27.0) };
     let photo = generator.level_label(unit, rng);
     let image = grey(&photo.image);
     photo.objects[0].lines.iter().filter_map(|line| reader_sample(&image, line, rng)).collect()

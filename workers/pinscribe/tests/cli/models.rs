@@ -1,0 +1,75 @@
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::process::Command;
+
+use image::imageops;
+
+use crate::support::{Desk, MODELS, finish, slip, tray};
+
+/// A run that has ONNX Runtime and an empty models folder.
+fn run_without_models(desk: &Desk) -> Command {
+    let runtime = MODELS
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .find(|path| path.file_name().unwrap().to_string_lossy().starts_with("onnxruntime"));
+    let library = runtime.unwrap().read_dir().unwrap().next().unwrap().unwrap().path();
+    let mut command = desk.run_command(&["--models", "models"]);
+    command.env("ORT_DYLIB_PATH", library);
+    command
+}
+
+#[test]
+fn without_the_second_reader_the_run_says_so_once_and_goes_on() {
+    let hub = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = format!("http://{}", hub.local_addr().unwrap());
+    std::thread::spawn(move || {
+        let (mut client, _) = hub.accept().unwrap();
+        BufReader::new(&client).lines().map_while(Result::ok).find(String::is_empty);
+        client.write_all(b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n").unwrap();
+    });
+    let desk = Desk::new();
+    desk.put_sample("a.jpg", 1);
+    let printed = finish(
+        run_without_models(&desk).env("HF_ENDPOINT", address).env("PINSCRIBE_OFFLINE", "0"),
+        0,
+    );
+    assert_eq!(
+        printed.matches("built-in reader alone: the model hub answered 403").count(),
+        1,
+        "{printed}"
+    );
+    assert!(!desk.column("labels", "models")[0].contains("second_reader"));
+
+    let ids = desk.column("labels", "id");
+    assert!(desk.run(&[]).contains("1 read"), "the second reader is worth reading again for");
+    assert!(desk.column("labels", "models")[0].contains("pp-ocrv6-small@"));
+    assert_eq!(desk.column("labels", "id"), ids);
+    assert!(finish(&mut run_without_models(&desk), 0).contains("0 read"), "losing it is not");
+}
+
+#[test]
+fn only_doubtful_lines_go_to_the_second_reader() {
+    let desk = Desk::new();
+    let photo = tray(&[slip("Sarawak\nleg. Wallace")], 2);
+    desk.put_image("1 clear.jpg", &photo.image);
+    desk.put_image("2 blurred.jpg", &imageops::fast_blur(&photo.image, 5.5));
+    desk.run(&[]);
+    let reread = desk.column("labels", "lines_reread");
+    assert!(reread[0] == "0" && reread[1] != "0", "{reread:?}");
+    assert_eq!(desk.column("labels", "needs_review")[0], "false");
+}
+
+#[test]
+fn a_missing_runtime_or_a_broken_model_stops_the_run_with_advice() {
+    let desk = Desk::new();
+    desk.put_sample("a.jpg", 1);
+    let printed = finish(desk.run_command(&[]).env("ORT_DYLIB_PATH", desk.path("nowhere")), 2);
+    assert!(printed.contains("pinscribe fetch"), "{printed}");
+
+    desk.put("models/line-reader.onnx", "no model");
+    assert!(finish(&mut run_without_models(&desk), 2).contains("line-reader@"));
+    fs::remove_file(desk.path("models/line-reader.onnx")).unwrap();
+    assert!(finish(&mut run_without_models(&desk), 0).contains("1 read"));
+}
