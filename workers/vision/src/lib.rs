@@ -14,6 +14,7 @@ mod line_reader;
 mod network;
 mod order;
 mod regions;
+mod regrid;
 mod second_reader;
 
 pub use codes::{Code, read_code};

@@ -45,7 +45,8 @@ impl LineReader {
             if !unanimous || doubt > 0.15 {
                 let (turned, turned_doubt) =
                     self.read_block(crop, aligned.map(TurnedRect::half_turned))?;
-                if turned_doubt < doubt {
+                // Where the line finder was of one mind, it takes more than a narrow lead to overrule it.
+                if turned_doubt + if unanimous { 0.15 } else { 0.0 } < doubt {
                     best = turned;
                 }
             }
