@@ -6,6 +6,8 @@ use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbImage};
 use libjpeg_turbo_rs::{DecodeWarning, Decoder, PixelFormat, ScalingFactor, Subsampling};
 
+use crate::tiffs::UnusualTiff;
+
 /// A 16-bit master of this many pixels is 3 GB.
 pub const MAX_PIXELS: u64 = 500_000_000;
 /// Enough of a file's start for [`is_image`].
@@ -25,6 +27,10 @@ pub enum DecodeError {
     JpegDamaged,
     #[error("corrupt, truncated or unsupported image: {0}")]
     Other(#[from] image::ImageError),
+    #[error("corrupt, truncated or unsupported TIFF: {0}")]
+    Tiff(#[from] tiff::TiffError),
+    #[error("the TIFF has several pages; save each as a file of its own")]
+    SeveralPages,
 }
 
 fn format_of(bytes: &[u8]) -> Option<ImageFormat> {
@@ -57,6 +63,10 @@ impl<'a> Encoded<'a> {
             let decoder = Decoder::new(bytes)?;
             let orientation = decoder.exif_orientation().and_then(Orientation::from_exif);
             ((decoder.output_width() as u32, decoder.output_height() as u32), 3, orientation)
+        } else if format == ImageFormat::Tiff
+            && let Some(unusual) = UnusualTiff::open(bytes)?
+        {
+            (unusual.size, 4, unusual.orientation)
         } else {
             let mut decoder = general_decoder(bytes, format)?;
             let depth = decoder.color_type().bytes_per_pixel();
@@ -78,6 +88,9 @@ impl<'a> Encoded<'a> {
     pub fn decode(&self, scale: f32) -> Result<RgbImage, DecodeError> {
         let mut image = match self.format {
             ImageFormat::Jpeg => self.decode_jpeg(scale)?.into(),
+            ImageFormat::Tiff if let Some(unusual) = UnusualTiff::open(self.bytes)? => {
+                unusual.decode()?
+            }
             format => DynamicImage::from_decoder(general_decoder(self.bytes, format)?)?,
         };
         if image.color().has_alpha() {
@@ -100,9 +113,9 @@ impl<'a> Encoded<'a> {
     }
 }
 
-/// Some cameras pad the data with a few bytes. More than that is left over after damage.
+/// Some software leaves stray bytes between the header's segments, which touch no pixel.
 fn is_harmless(warning: &DecodeWarning) -> bool {
-    matches!(warning, DecodeWarning::ExtraneousData { bytes } if *bytes <= 16)
+    matches!(warning, DecodeWarning::ExtraneousData { .. })
 }
 
 fn general_decoder(bytes: &[u8], format: ImageFormat) -> Result<impl ImageDecoder, DecodeError> {

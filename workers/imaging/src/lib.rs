@@ -8,3 +8,4 @@ pub mod codec;
 pub mod geometry;
 pub mod inputs;
 pub mod resample;
+mod tiffs;

@@ -6,6 +6,7 @@ use image::{DynamicImage, ImageFormat, RgbImage, RgbaImage};
 use libjpeg_turbo_rs::{PixelFormat, Subsampling};
 use pinscribe_imaging::codec::{DecodeError, Encoded, encode_jpeg};
 use tiff::encoder::{Compression, TiffEncoder, colortype};
+use tiff::tags::Tag;
 
 const WIDTH: usize = 96;
 const HEIGHT: usize = 64;
@@ -54,7 +55,14 @@ fn every_format() -> Vec<(&'static str, Vec<u8>)> {
         .unwrap();
     let mut encoder = TiffEncoder::new_big(&mut big).unwrap();
     encoder.write_image::<colortype::RGB8>(WIDTH as u32, HEIGHT as u32, &picture()).unwrap();
+    let mut luma_and_chroma = Cursor::new(vec![]);
+    let mut encoder = TiffEncoder::new(&mut luma_and_chroma).unwrap();
+    let mut page = encoder.new_image::<colortype::YCbCr8>(WIDTH as u32, HEIGHT as u32).unwrap();
+    page.encoder().write_tag(Tag::ChromaSubsampling, &[1u16, 1][..]).unwrap();
+    page.write_data(&picture().pixels().flat_map(|pixel| [pixel[0], 128, 128]).collect::<Vec<_>>())
+        .unwrap();
     vec![
+        ("YCbCr TIFF", luma_and_chroma.into_inner()),
         ("JPEG", encode_jpeg(&picture(), 95)),
         ("progressive JPEG", progressive.unwrap()),
         ("grey JPEG", jpeg(&image.to_luma8(), PixelFormat::Grayscale).unwrap()),
@@ -109,4 +117,17 @@ fn a_header_past_the_limit_is_refused_unread() {
     let frame = file.windows(2).position(|marker| marker == [0xFF, 0xC0]).unwrap();
     file[frame + 5..frame + 9].copy_from_slice(&[0x75, 0x30, 0x75, 0x30]);
     assert!(matches!(Encoded::open(&file), Err(DecodeError::TooLarge(30_000, 30_000))));
+}
+
+#[test]
+fn a_second_page_is_refused_and_a_preview_is_not() {
+    let with_second_page = |side: u32| {
+        let mut file = Cursor::new(vec![]);
+        let mut encoder = TiffEncoder::new(&mut file).unwrap();
+        encoder.write_image::<colortype::RGB8>(WIDTH as u32, HEIGHT as u32, &picture()).unwrap();
+        encoder.write_image::<colortype::RGB8>(side, side, &RgbImage::new(side, side)).unwrap();
+        file.into_inner()
+    };
+    assert_is_picture("with a preview", &with_second_page(20));
+    assert!(matches!(decode(&with_second_page(70)), Err(DecodeError::SeveralPages)));
 }

@@ -86,15 +86,14 @@ impl Listing {
             && self.roots.iter().any(|root| location.starts_with(root))
     }
 
-    async fn add(&mut self, source: Source, named_by_user: bool) {
+    async fn add(&mut self, source: Source) {
         let extension = Path::new(&source.path)
             .extension()
             .unwrap_or_default()
             .to_string_lossy()
             .to_lowercase();
         let wanted = !RAW_EXTENSIONS.contains(&extension.as_str())
-            && (named_by_user
-                || IMAGE_EXTENSIONS.contains(&extension.as_str())
+            && (IMAGE_EXTENSIONS.contains(&extension.as_str())
                 || source.starts_like_an_image().await);
         if !wanted {
             *self.passed_over.entry(extension).or_default() += 1;
@@ -110,7 +109,7 @@ impl Listing {
         let walk =
             WalkDir::new(input).follow_links(true).sort_by_file_name().into_iter().filter_entry(
                 |entry| {
-                    entry.depth() == 0
+                    (entry.depth() == 0 && entry.path().is_dir())
                         || !(is_litter(&entry.file_name().to_string_lossy())
                             || ResultFolder::is_own(entry.path()))
                 },
@@ -141,7 +140,7 @@ impl Listing {
                     .and(key)
                     .map(|key| (store.clone(), key)),
             };
-            self.add(source, path == input).await;
+            self.add(source).await;
         }
         Ok(())
     }
@@ -171,7 +170,7 @@ impl Listing {
                 object.size,
                 object.e_tag.unwrap_or_else(|| object.last_modified.to_string())
             );
-            let named_by_user = below.is_empty();
+
             let source = Source {
                 path: location.clone(),
                 location,
@@ -179,7 +178,7 @@ impl Listing {
                 size: object.size,
                 object: Ok((store.clone(), object.location.clone())),
             };
-            self.add(source, named_by_user).await;
+            self.add(source).await;
         }
         Ok(())
     }

@@ -45,18 +45,22 @@ impl Mapping {
             if image.is_empty() || specimen.is_empty() {
                 continue;
             }
+            if specimen.contains(char::is_control) {
+                return Err(refuse(format!(
+                    "the specimen {specimen:?} has an invisible character"
+                )));
+            }
             if is_rounded(specimen) {
                 return Err(refuse(format!(
                     "a spreadsheet has rounded the specimen \"{specimen}\"; format the column as text"
                 )));
             }
-            let whole =
-                order.split_once(['.', ',']).filter(|(_, rest)| rest.trim_matches('0').is_empty());
             let pin_order = (!order.is_empty())
-                .then(|| whole.map_or(order.as_str(), |(whole, _)| whole).parse())
-                .transpose();
-            let pin_order = pin_order
-                .map_err(|_| refuse(format!("the order \"{order}\" is no whole number")))?;
+                .then(|| {
+                    whole_number(order)
+                        .ok_or_else(|| refuse(format!("the order \"{order}\" is no whole number")))
+                })
+                .transpose()?;
             let known_side =
                 if which_side.is_empty() { Some(Side::Unknown) } else { side(which_side) };
             let known_side = known_side.ok_or_else(|| {
@@ -114,6 +118,12 @@ impl Mapping {
         }
         Ok(unmapped)
     }
+}
+
+/// Spreadsheets write 2 as `2.0` and `2,00` too.
+fn whole_number(cell: &str) -> Option<u32> {
+    let number: f64 = cell.replace(',', ".").parse().ok()?;
+    Some(number as u32).filter(|&whole| f64::from(whole) == number)
 }
 
 /// As in `1.05E+11`, which many different numbers become.

@@ -150,7 +150,7 @@ impl Generator {
 
     /// One label cropped as the finder or a person would, in about `area` pixels, with its
     /// neighbours reaching into the picture. It is the photo's last object.
-    pub fn close_up(&self, area: f32, rng: &mut Rng) -> Photo {
+    pub fn close_up(&self, area: f32, at_most: (usize, usize), rng: &mut Rng) -> Photo {
         let card = self.label(rng);
         let angle = any_turn(0.6, rng) + rng.jitter(0.03);
         let own = footprint(&card, Pose { centre: Point::default(), angle, scale: 1.0 });
@@ -159,7 +159,9 @@ impl Generator {
         let mut margin = || room * rng.between(0.3, 1.7) + rng.jitter(0.08);
         let frame =
             Rect::new(own.x0 - margin(), own.y0 - margin(), own.x1 + margin(), own.y1 + margin());
-        let scale = (area / frame.area()).sqrt();
+        let fitting =
+            ((at_most.0 - 1) as f32 / frame.width()).min((at_most.1 - 1) as f32 / frame.height());
+        let scale = (area / frame.area()).sqrt().min(fitting);
         let size =
             ((frame.width() * scale).ceil() as usize, (frame.height() * scale).ceil() as usize);
         let pose = Pose { centre: frame.origin() * -scale, angle, scale };

@@ -88,8 +88,11 @@ fn row<const N: usize>(
     if record.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
         return Err(TableError::TooManyCells { line, found: record.len(), expected: header.len() });
     }
-    let cells = positions
-        .map(|position| position.and_then(|p| record.get(p)).unwrap_or_default().to_owned());
+    let cells = positions.map(|position| {
+        position
+            .and_then(|p| record.get(p))
+            .map_or(String::new(), |cell| cell.replace('\u{a0}', " "))
+    });
     let is_data = cells.iter().any(|cell| !cell.is_empty()) && record != *header;
     Ok(is_data.then_some(Row { line, cells }))
 }

@@ -8,6 +8,8 @@ use pinscribe_imaging::inputs::{LABEL_FINDER_STRIDE, View};
 use crate::network::{ModelError, Network, UNIT_RANGE, sigmoid};
 
 const VIEW_AREA: f32 = 352.0 * 256.0;
+/// A label that fills a long photo must not be much longer than those in training.
+const LONGEST_VIEW: f32 = 368.0;
 /// A label narrower than this in the view is too small to box well, and earns a closer look.
 const SMALLEST_SIDE: f32 = 15.0;
 const SAME_OBJECT_IOU: f32 = 0.5;
@@ -40,7 +42,9 @@ impl LabelFinder {
 
     pub fn find(&mut self, image: &RgbImage) -> Result<Findings, ModelError> {
         let frame = Rect::of_size(image.dimensions());
-        let mut area = VIEW_AREA;
+        let shape = frame.x1.min(frame.y1) / frame.x1.max(frame.y1);
+        let first_area = VIEW_AREA.min(LONGEST_VIEW.powi(2) * shape);
+        let mut area = first_area;
         let mut found = self.look(image, area)?;
         for _ in 0..2 {
             let mut sides: Vec<f32> =
@@ -48,7 +52,7 @@ impl LabelFinder {
             sides.sort_by(f32::total_cmp);
             let typical =
                 sides.get(sides.len() / 2).map_or(0.0, |side| side * (area / frame.area()).sqrt());
-            let looked_twice_in_vain = sides.is_empty() && area > VIEW_AREA;
+            let looked_twice_in_vain = sides.is_empty() && area > first_area;
             if typical >= SMALLEST_SIDE || looked_twice_in_vain || area > frame.area() {
                 break;
             }

@@ -48,24 +48,17 @@ fn with_targets<const N: usize>(
 
 /// Label core, ruler core, the weight of the cell's box, and its distances to the four edges.
 pub fn for_label_finder(generator: &Generator, rng: &mut Rng) -> Sample {
-    let mut photo = generator.layout(LAYOUT_SIZE, rng);
-    let mut image = photo.image.clone();
     // Photos of other shapes reach the model padded with black.
-    let frame = Rect::of_size(image.dimensions());
-    let mut padding = || if rng.bool() { rng.between(0.0, 28.0).round() } else { 0.0 };
-    let frame = Rect::new(0.0, 0.0, frame.x1 - padding(), frame.y1 - padding());
-    for (x, y, pixel) in image.enumerate_pixels_mut() {
-        if x as f32 >= frame.x1 || y as f32 >= frame.y1 {
-            pixel.0 = [0; 3];
-        }
-    }
-    photo
-        .objects
-        .iter_mut()
-        .for_each(|o| o.visible = o.visible.map(|seen| seen.intersection(frame)));
+    let mut less = |side: usize| side - if rng.bool() { rng.usize(..28) } else { 0 };
+    let size = (less(LAYOUT_SIZE.0), less(LAYOUT_SIZE.1));
+    let photo = match rng.chance(0.12) {
+        true => generator.close_up(f32::MAX, size, rng),
+        false => generator.layout(size, rng),
+    };
+    let mut image = RgbImage::new(LAYOUT_SIZE.0 as u32, LAYOUT_SIZE.1 as u32);
+    imageops::replace(&mut image, &photo.image, 0, 0);
     with_targets(image, LABEL_FINDER_STRIDE, |point| {
-        let object =
-            photo.object_at(point).filter(|_| frame.contains(point)).map(|i| &photo.objects[i]);
+        let object = photo.object_at(point).map(|i| &photo.objects[i]);
         let Some((object, seen)) = object.and_then(|o| Some((o, o.visible?))) else {
             return [0.0; 7];
         };
@@ -96,7 +89,7 @@ pub fn for_label_finder(generator: &Generator, rng: &mut Rng) -> Sample {
 pub fn for_line_finder(generator: &Generator, rng: &mut Rng) -> Sample {
     let photo = match rng.chance(0.04) {
         true => generator.bare_ground((rng.usize(240..420), 150), rng),
-        false => generator.close_up(LINE_FINDER_AREA * 1.3, rng),
+        false => generator.close_up(LINE_FINDER_AREA * 1.3, (2000, 2000), rng),
     };
     let view = View::lengthwise(
         &photo.image,
