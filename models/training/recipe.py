@@ -15,6 +15,8 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
+from restore import restore
+
 # ONNX Runtime reports to Microsoft unless this is set before it loads.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 from onnxruntime import quantization
@@ -172,10 +174,13 @@ def run(name: str, model: nn.Module, losses: Losses, batch_size: int) -> None:
     parser.add_argument("--generator", default="target/release/examples/training_data")
     parser.add_argument("--checkpoint", type=Path, default=Path(f"target/{name}.pt"))
     parser.add_argument("--out", type=Path, default=Path(f"models/{name}.onnx"))
+    parser.add_argument("--start", type=Path, help="an exported model, used without a checkpoint")
     options = parser.parse_args()
     torch.set_num_threads(options.threads)
     if options.checkpoint.exists():
         model.load_state_dict(torch.load(options.checkpoint))
+    elif options.start:
+        restore(model, options.start, pixels(next(batches(name, 4 * batch_size, 0, options))))
     if options.minutes:
         model.to(memory_format=torch.channels_last)
         train(model, losses, batches(name, batch_size, options.seed, options), options)

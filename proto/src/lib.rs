@@ -1,5 +1,7 @@
-//! The messages of `pipeline.proto`, which stages exchange, and of `log.proto`, which the store
-//! keeps.
+//! The messages of `pipeline.proto`, which stages fill in, of `log.proto`, which the store keeps,
+//! and of `work.proto`, which workers exchange.
+
+use std::sync::LazyLock;
 
 include!(concat!(env!("OUT_DIR"), "/pinscribe.rs"));
 
@@ -26,6 +28,66 @@ impl Label {
 impl Recipe {
     pub fn runs(&self, stage: Stage) -> bool {
         !self.skipped().any(|skipped| skipped == stage)
+    }
+}
+
+impl Stage {
+    /// In the order that a photo takes.
+    pub const ALL: [Self; 7] = [
+        Self::Ingest,
+        Self::Detect,
+        Self::Classify,
+        Self::Orient,
+        Self::Ocr,
+        Self::Parse,
+        Self::Reduce,
+    ];
+
+    pub fn name(self) -> String {
+        plain_name(self.as_str_name())
+    }
+}
+
+impl Lane {
+    /// The more urgent first.
+    pub const ALL: [Self; 2] = [Self::Live, Self::Backfill];
+
+    pub fn name(self) -> String {
+        plain_name(self.as_str_name())
+    }
+}
+
+impl Sighting {
+    pub fn ticket(&self) -> &Ticket {
+        static NONE: LazyLock<Ticket> = LazyLock::new(Ticket::default);
+        self.ticket.as_ref().unwrap_or(&NONE)
+    }
+}
+
+impl Ticket {
+    /// Of two tickets for one location, that with the greater rank counts.
+    pub fn rank(&self) -> (u64, u64) {
+        (self.submitted, self.redone)
+    }
+}
+
+impl Task {
+    pub fn sighting(&self) -> &Sighting {
+        static NONE: LazyLock<Sighting> = LazyLock::new(Sighting::default);
+        self.sighting.as_ref().unwrap_or(&NONE)
+    }
+
+    pub fn ticket(&self) -> &Ticket {
+        self.sighting().ticket()
+    }
+
+    /// Sends the task to the reducer as one that failed at its present stage.
+    pub fn fail(&mut self, cause: String) {
+        let failure = Failure { stage: self.stage, cause };
+        self.sighting.get_or_insert_default().ticket.get_or_insert_default().failure =
+            Some(failure);
+        (self.photo, self.draft) = (None, String::new());
+        self.set_stage(Stage::Reduce);
     }
 }
 

@@ -1,80 +1,110 @@
 //! The SQLite index of the log.
 
 use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pinscribe_proto::entry::Event;
-use pinscribe_proto::{Membership, Photo, Segment, Sighting};
+use pinscribe_proto::{JobStatus, Membership, Photo, Segment, Sighting, Stage};
 use prost::Message;
-use rusqlite::{Connection, Params, params};
+use rusqlite::{Connection, Params, Row, params};
 
 use crate::{Error, Result};
 
 /// A catalogue of any other version is thrown away and rebuilt, so this needs no migrations.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const SCHEMA: &str = "
-    CREATE TABLE applied (segment INTEGER NOT NULL);
-    INSERT INTO applied VALUES (0);
-    CREATE TABLE photos (image_id TEXT PRIMARY KEY, message BLOB NOT NULL);
-    CREATE TABLE sightings (location TEXT PRIMARY KEY, message BLOB NOT NULL);
+    CREATE TABLE applied (segment INTEGER NOT NULL, writer INTEGER NOT NULL);
+    INSERT INTO applied VALUES (0, 0);
+    CREATE TABLE photos (image_id TEXT PRIMARY KEY, segment INTEGER, message BLOB NOT NULL);
+    CREATE TABLE sightings (
+        location TEXT PRIMARY KEY, job TEXT, failed_at INTEGER, message BLOB NOT NULL);
+    CREATE INDEX failures ON sightings (location, failed_at) WHERE failed_at IS NOT NULL;
+    CREATE TABLE jobs (name TEXT PRIMARY KEY, done INTEGER, failed INTEGER, segment INTEGER);
     CREATE TABLE memberships (message BLOB NOT NULL);
 ";
+const SIGHTING: &str = "SELECT message FROM sightings WHERE location = ?";
 
-pub struct Catalogue(Connection);
+pub struct Catalogue(Mutex<Connection>);
 
 impl Catalogue {
-    /// Opens the file, or starts it afresh if it is unreadable or ahead of the log.
-    pub(crate) fn open(path: &Path, last_segment: u64) -> Result<Self> {
-        let existing = Self(Connection::open(path)?);
-        let version = existing.0.pragma_query_value(None, "user_version", |row| row.get(0));
-        if version == Ok(VERSION) && existing.applied().is_ok_and(|applied| applied <= last_segment)
-        {
+    /// Opens the file, or starts it afresh if it is unreadable.
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        let existing = Self(Mutex::new(Connection::open(path)?));
+        let version = existing.lock().pragma_query_value(None, "user_version", |row| row.get(0));
+        if version == Ok(VERSION) && existing.applied().is_ok() {
             return Ok(existing);
         }
         drop(existing);
+        Self::afresh(path)
+    }
+
+    pub(crate) fn afresh(path: &Path) -> Result<Self> {
         std::fs::remove_file(path).map_err(Error::at(path))?;
         let connection = Connection::open(path)?;
         connection
             .execute_batch(&format!("BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT;"))?;
-        Ok(Self(connection))
+        Ok(Self(Mutex::new(connection)))
     }
 
-    /// The number of the last log segment that the catalogue has taken in.
-    pub(crate) fn applied(&self) -> Result<u64> {
-        let segment: i64 = self.0.query_row("SELECT segment FROM applied", [], |row| row.get(0))?;
-        Ok(segment.unsigned_abs())
+    fn lock(&self) -> MutexGuard<'_, Connection> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(crate) fn apply_next(&mut self, segment: &Segment) -> Result<()> {
-        let transaction = self.0.transaction()?;
-        let execute =
-            |sql, values: &[&dyn rusqlite::ToSql]| transaction.prepare_cached(sql)?.execute(values);
+    /// The number and the writer of the last log segment that the catalogue has taken in.
+    pub fn applied(&self) -> Result<(u64, u64)> {
+        let both = |row: &Row| Ok((unsigned(row, 0)?, unsigned(row, 1)?));
+        Ok(self.lock().query_row("SELECT segment, writer FROM applied", [], both)?)
+    }
+
+    pub(crate) fn apply(&self, number: u64, segment: &Segment) -> Result<()> {
+        let (mut connection, number) = (self.lock(), number.cast_signed());
+        let transaction = connection.transaction()?;
+        let execute = |sql, values: &[&dyn rusqlite::ToSql]| -> Result<()> {
+            Ok(transaction.prepare_cached(sql)?.execute(values).map(drop)?)
+        };
+        let tally = |sighting: &Sighting, change: i64| {
+            jobs_of(sighting).try_for_each(|(job, failed)| {
+                execute(
+                    "INSERT INTO jobs VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO
+                     UPDATE SET done = done + ?2, failed = failed + ?3, segment = ?4",
+                    params![job, change * i64::from(!failed), change * i64::from(failed), number],
+                )
+            })
+        };
+        let forget = |location: &str| {
+            messages(&transaction, SIGHTING, [location])?.iter().try_for_each(|s| tally(s, -1))?;
+            execute("DELETE FROM sightings WHERE location = ?", params![location])
+        };
         for entry in &segment.entries {
             match &entry.event {
                 Some(Event::Photo(photo)) => execute(
-                    "REPLACE INTO photos VALUES (?, ?)",
-                    params![photo.image_id, photo.encode_to_vec()],
+                    "REPLACE INTO photos VALUES (?, ?, ?)",
+                    params![photo.image_id, number, photo.encode_to_vec()],
                 ),
-                Some(Event::Sighting(sighting)) => execute(
-                    "REPLACE INTO sightings VALUES (?, ?)",
-                    params![sighting.location, sighting.encode_to_vec()],
-                ),
-                Some(Event::Forgotten(location)) => {
-                    execute("DELETE FROM sightings WHERE location = ?", params![location])
+                Some(Event::Sighting(seen)) => {
+                    forget(&seen.location)?;
+                    tally(seen, 1)?;
+                    let failed_at = seen.ticket().failure.as_ref().map(|failure| failure.stage);
+                    execute(
+                        "INSERT INTO sightings VALUES (?, ?, ?, ?)",
+                        params![seen.location, seen.ticket().job, failed_at, seen.encode_to_vec()],
+                    )
                 }
+                Some(Event::Forgotten(location)) => forget(location),
                 Some(Event::Membership(member)) => {
                     execute("INSERT INTO memberships VALUES (?)", params![member.encode_to_vec()])
                 }
-                None => {
-                    return Err(Error::Damaged("the log has an entry of an unknown kind".into()));
-                }
+                None => Err(Error::Damaged("the log has an entry of an unknown kind".into())),
             }?;
         }
-        execute("UPDATE applied SET segment = segment + 1", &[])?;
+        let writer = segment.writer.cast_signed();
+        execute("UPDATE applied SET segment = ?, writer = ?", params![number, writer])?;
         Ok(transaction.commit()?)
     }
 
     pub fn photo(&self, image_id: &str) -> Result<Option<Photo>> {
-        Ok(self.messages("SELECT message FROM photos WHERE image_id = ?", [image_id])?.pop())
+        let sql = "SELECT message FROM photos WHERE image_id = ?";
+        Ok(messages(&self.lock(), sql, [image_id])?.pop())
     }
 
     /// The photo of a sighting that did not fail.
@@ -83,27 +113,84 @@ impl Catalogue {
             .ok_or_else(|| Error::Damaged(format!("the log has no result for {}", sighting.path)))
     }
 
+    /// Whether the image's photo may have been recorded after the segment with this number.
+    pub fn changed_since(&self, image_id: &str, segment: u64) -> Result<bool> {
+        let sql = "SELECT 1 FROM photos WHERE image_id = ? AND segment > ?";
+        Ok(self.lock().prepare_cached(sql)?.exists(params![image_id, segment.cast_signed()])?)
+    }
+
     pub fn sighting(&self, location: &str) -> Result<Option<Sighting>> {
-        Ok(self.messages("SELECT message FROM sightings WHERE location = ?", [location])?.pop())
+        Ok(messages(&self.lock(), SIGHTING, [location])?.pop())
+    }
+
+    /// Some of the sightings whose locations sort after `after`, in that order.
+    pub fn sightings_after(&self, after: &str) -> Result<Vec<Sighting>> {
+        let sql = "SELECT message FROM sightings WHERE location > ? ORDER BY location LIMIT 1000";
+        messages(&self.lock(), sql, [after])
     }
 
     /// In the order of their paths, with `2` before `10`.
     pub fn sightings(&self) -> Result<Vec<Sighting>> {
-        let mut sightings: Vec<Sighting> =
-            self.messages("SELECT message FROM sightings ORDER BY location", [])?;
+        let mut sightings = self.sightings_after("")?;
+        while let Some(last) = sightings.last()
+            && let page = self.sightings_after(&last.location)?
+            && !page.is_empty()
+        {
+            sightings.extend(page);
+        }
         sightings.sort_by(|a, b| natord::compare(&a.path, &b.path));
         Ok(sightings)
     }
 
-    /// Oldest first.
-    pub fn memberships(&self) -> Result<Vec<Membership>> {
-        self.messages("SELECT message FROM memberships ORDER BY rowid", [])
+    /// Like [`Self::sightings_after`], for files that failed in `job`, or in any if that is empty.
+    pub fn failures_after(&self, job: &str, after: &str) -> Result<Vec<Sighting>> {
+        let sql = "SELECT message FROM sightings INDEXED BY failures
+            WHERE failed_at IS NOT NULL AND location > ?1 AND ?2 IN ('', job)
+            ORDER BY location LIMIT 100";
+        messages(&self.lock(), sql, [after, job])
     }
 
-    fn messages<M: Message + Default>(&self, sql: &str, values: impl Params) -> Result<Vec<M>> {
-        let mut statement = self.0.prepare_cached(sql)?;
-        let rows = statement.query_map(values, |row| Ok(M::decode(row.get_ref(0)?.as_blob()?)))?;
-        rows.map(|row| row?.map_err(|cause| Error::Damaged(format!("catalogue: {cause}"))))
-            .collect()
+    pub fn failures_at(&self, stage: Stage) -> Result<u64> {
+        let sql = "SELECT count(*) FROM sightings WHERE failed_at = ?";
+        Ok(self.lock().query_row(sql, [i32::from(stage)], |row| unsigned(row, 0))?)
     }
+
+    /// How many files each job has finished, the most recently changed first.
+    pub fn jobs(&self) -> Result<Vec<JobStatus>> {
+        let sql =
+            "SELECT name, done, failed FROM jobs WHERE done + failed > 0 ORDER BY segment DESC";
+        let job = |row: &Row| {
+            let (name, done, failed) = (row.get(0)?, unsigned(row, 1)?, unsigned(row, 2)?);
+            Ok(JobStatus { name, done, failed, ..JobStatus::default() })
+        };
+        Ok(self.lock().prepare_cached(sql)?.query_map([], job)?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// Oldest first.
+    pub fn memberships(&self) -> Result<Vec<Membership>> {
+        messages(&self.lock(), "SELECT message FROM memberships ORDER BY rowid", [])
+    }
+}
+
+/// A file counts in its batch, and in the job that last processed it again. True means failed.
+fn jobs_of(sighting: &Sighting) -> impl Iterator<Item = (&str, bool)> {
+    let ticket = sighting.ticket();
+    let batch = (sighting.batch.as_str(), !sighting.error.is_empty());
+    let again = (ticket.job.as_str(), ticket.failure.is_some());
+    let jobs = [Some(batch), (again.0 != batch.0).then_some(again)];
+    jobs.into_iter().flatten().filter(|(name, _)| !name.is_empty())
+}
+
+fn unsigned(row: &Row, column: usize) -> rusqlite::Result<u64> {
+    row.get(column).map(i64::cast_unsigned)
+}
+
+fn messages<M: Message + Default>(
+    connection: &Connection,
+    sql: &str,
+    values: impl Params,
+) -> Result<Vec<M>> {
+    let mut statement = connection.prepare_cached(sql)?;
+    let rows = statement.query_map(values, |row| Ok(M::decode(row.get_ref(0)?.as_blob()?)))?;
+    rows.map(|row| row?.map_err(|cause| Error::Damaged(format!("catalogue: {cause}")))).collect()
 }

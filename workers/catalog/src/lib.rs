@@ -1,20 +1,22 @@
 //! What is stored and how.
 //!
-//! A [`ResultFolder`] holds a [`Store`], which is the truth: bundles of crops and an append-only
-//! log. The [`Catalogue`] is an index of that log and can always be rebuilt from it. [`export`]
-//! writes the files that people read from the catalogue.
+//! A [`Store`] is the truth: bundles of crops and an append-only log. A [`Ledger`] reads and
+//! extends that log, and keeps a [`Catalogue`], an index that can always be rebuilt. A
+//! [`ResultFolder`] is a ledger on this machine. [`export`] writes the files that people read.
 
 mod catalogue;
 pub mod export;
 mod folder;
 pub mod ids;
+mod ledger;
 pub mod specimens;
-mod store;
+pub mod store;
 
 use std::path::PathBuf;
 
 pub use catalogue::Catalogue;
 pub use folder::ResultFolder;
+pub use ledger::{Fence, Ledger};
 pub use store::Store;
 
 #[derive(Debug, thiserror::Error)]
@@ -28,7 +30,9 @@ pub enum Error {
     )]
     WouldOverwrite(PathBuf),
     #[error("{0} has format {1}, which needs a newer pinscribe")]
-    NewerFormat(PathBuf, String),
+    NewerFormat(String, String),
+    #[error("another writer has added to the log")]
+    Overtaken,
     #[error("the store is damaged: {0}")]
     Damaged(String),
     #[error(transparent)]

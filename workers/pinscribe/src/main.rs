@@ -1,14 +1,17 @@
 //! The command line.
 
+mod export;
 mod progress;
 mod run;
 mod sample;
+mod workers;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{Args, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use pinscribe_fleet::{Observation, settings};
 use pinscribe_runtime::assets::Assets;
 
 /// Turns photos of specimen labels into text, grouped with their duplicates.
@@ -31,18 +34,28 @@ enum Command {
     /// Generate sample photos, with their answers in truth.jsonl
     Sample(sample::Options),
     /// Download ONNX Runtime and the second reader now, for use without a network later
-    Fetch(ModelFolder),
+    Fetch {
+        /// The folder of downloaded models [default: pinscribe in the user's cache]
+        #[arg(long, env = "PINSCRIBE_MODELS", value_name = "DIR")]
+        models: Option<PathBuf>,
+    },
+    /// Write the results of a result folder, or of the workers' store
+    Export(Box<export::Options>),
+    #[command(flatten)]
+    Workers(Box<workers::Command>),
 }
 
-#[derive(Args)]
-struct ModelFolder {
-    /// The folder of downloaded models [default: pinscribe in the user's cache]
-    #[arg(long, env = "PINSCRIBE_MODELS", value_name = "DIR")]
-    models: Option<PathBuf>,
+/// A file's name must not be able to steer the terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
 }
 
 fn say(message: &str) {
-    eprintln!("{message}");
+    eprintln!("{}", printable(message));
+}
+
+fn runtime() -> Result<tokio::runtime::Runtime> {
+    Ok(tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?)
 }
 
 fn execute(command: Command) -> Result<ExitCode> {
@@ -56,8 +69,13 @@ fn execute(command: Command) -> Result<ExitCode> {
             return execute(CommandLine::parse_from::<_, PathBuf>(arguments).command);
         }
         Command::Sample(options) => sample::write(&options)?,
-        Command::Fetch(folder) => {
-            let assets = Assets::new(folder.models, false, &say);
+        Command::Export(options) => return runtime()?.block_on(export::run(*options)),
+        Command::Workers(command) => {
+            let _observation = Observation::of_command()?;
+            return runtime()?.block_on(workers::run(*command));
+        }
+        Command::Fetch { models } => {
+            let assets = Assets::new(models, false, &say);
             assets.fetch_runtime()?;
             assets
                 .second_reader()
@@ -69,13 +87,13 @@ fn execute(command: Command) -> Result<ExitCode> {
 }
 
 fn main() -> ExitCode {
-    // Microsoft's builds of ONNX Runtime call home as they start, before their API can stop them.
     // SAFETY: no other thread exists yet.
     #[expect(unsafe_code)]
     unsafe {
-        std::env::set_var("ORT_DISABLE_TELEMETRY", "1");
+        pinscribe_runtime::forbid_onnx_runtime_telemetry();
     }
-    execute(CommandLine::parse().command).unwrap_or_else(|error| {
+    let given = settings::parse::<CommandLine>(CommandLine::command());
+    given.and_then(|given| execute(given.command)).unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
         ExitCode::from(2)
     })

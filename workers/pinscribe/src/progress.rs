@@ -27,18 +27,10 @@ impl Bar {
             logged: Mutex::new(Instant::now()),
         }
     }
-}
 
-impl Progress for Bar {
-    fn start(&self, activity: &'static str, steps: usize) {
-        self.bar.reset();
-        self.bar.set_length(steps as u64);
-        self.bar.set_message(activity);
-    }
-
-    fn advance(&self) {
+    pub fn advance_to(&self, position: u64) {
         let bar = &self.bar;
-        bar.inc(1);
+        bar.set_position(position);
         if let Ok(mut logged) = self.logged.lock()
             && bar.is_hidden()
             && logged.elapsed() >= LOG_EVERY
@@ -53,9 +45,20 @@ impl Progress for Bar {
             );
         }
     }
+}
+
+impl Progress for Bar {
+    fn start(&self, activity: &'static str, steps: usize) {
+        self.bar.reset();
+        self.bar.set_length(steps as u64);
+        self.bar.set_message(activity);
+    }
+
+    fn advance(&self) {
+        self.advance_to(self.bar.position() + 1);
+    }
 
     fn say(&self, message: &str) {
-        // A file's name must not be able to steer the terminal.
-        self.bar.suspend(|| eprintln!("{}", message.replace(char::is_control, "\u{fffd}")));
+        self.bar.suspend(|| crate::say(message));
     }
 }

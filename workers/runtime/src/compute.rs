@@ -30,11 +30,11 @@ impl Compute {
     }
 
     /// How many jobs to have under way so that no thread waits for a file.
-    pub(crate) fn queue_length(&self) -> usize {
+    pub fn queue_length(&self) -> usize {
         self.tools.len() * 3
     }
 
-    pub(crate) async fn run<T: Send + 'static>(
+    pub async fn run<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Tools) -> T + Send + 'static,
     ) -> Result<T, Panicked> {

@@ -6,22 +6,19 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use futures_util::{StreamExt, stream};
-use pinscribe_catalog::ResultFolder;
-use pinscribe_catalog::export::crop_path;
+use pinscribe_catalog::Ledger;
+
 use pinscribe_proto::entry::Event;
 use pinscribe_proto::{Entry, Photo, Recipe, Sighting};
 use pinscribe_stages::grouping::Grouping;
-use pinscribe_stages::{Models, StageError, ingest};
-use tokio::sync::{Semaphore, SemaphorePermit};
+use pinscribe_stages::{Models, StageError, give_ids, ingest};
 
-use crate::Progress;
 use crate::compute::{Compute, Panicked};
 use crate::sources::{Listing, Source};
+use crate::{Budget, Progress};
 
 /// The most work that a kill can lose.
 const RECORD_EVERY: Duration = Duration::from_secs(1);
-const FILE_BUDGET_MB: u32 = 200;
-const PIXEL_BUDGET_MB: u32 = 400;
 
 #[derive(Default)]
 pub struct Summary {
@@ -31,26 +28,12 @@ pub struct Summary {
 }
 
 pub struct Driver {
-    pub folder: ResultFolder,
+    ledger: Arc<Ledger>,
     pub compute: Compute,
     recipe: Recipe,
     grouping: Grouping,
     files: Budget,
     pixels: Budget,
-}
-
-/// Admits work by the memory that it takes. What exceeds the whole budget runs alone.
-struct Budget(Semaphore, u32);
-
-impl Budget {
-    fn of(megabytes: u32) -> Self {
-        Self(Semaphore::new(megabytes as usize), megabytes)
-    }
-
-    async fn take(&self, bytes: u64) -> SemaphorePermit<'_> {
-        let megabytes = bytes.div_ceil(1 << 20).min(self.1.into()) as u32;
-        self.0.acquire_many(megabytes).await.expect("the semaphore is never closed")
-    }
 }
 
 enum Failure {
@@ -85,16 +68,16 @@ type Outcome = (Sighting, Option<Photo>);
 
 impl Driver {
     pub fn new(
-        folder: ResultFolder,
+        ledger: Arc<Ledger>,
         compute: Compute,
         recipe: Recipe,
         grouping: Grouping,
     ) -> Arc<Self> {
-        let (files, pixels) = (Budget::of(FILE_BUDGET_MB), Budget::of(PIXEL_BUDGET_MB));
-        Arc::new(Self { folder, compute, recipe, grouping, files, pixels })
+        let (files, pixels) = (Budget::of_files(), Budget::of_pixels());
+        Arc::new(Self { ledger, compute, recipe, grouping, files, pixels })
     }
 
-    /// Reads the photos that the folder does not have yet, and records them as it goes.
+    /// Reads the photos that the ledger does not have yet, and records them as it goes.
     pub async fn read(
         self: &Arc<Self>,
         mut listing: Listing,
@@ -130,18 +113,18 @@ impl Driver {
                     .map(Entry::from),
             );
             if recorded.elapsed() >= RECORD_EVERY {
-                self.folder.record(std::mem::take(&mut entries)).await?;
+                self.ledger.record(std::mem::take(&mut entries)).await?;
                 recorded = Instant::now();
             }
             progress.advance();
         }
-        self.folder.record(entries).await?;
+        self.ledger.record(entries).await?;
         self.forget_missing(&listing).await?;
         Ok(summary)
     }
 
     fn unchanged(&self, source: &Source) -> Result<Option<(Sighting, Photo)>> {
-        let catalogue = self.folder.catalogue();
+        let catalogue = &self.ledger.catalogue;
         let same_file =
             |before: &Sighting| before.version == source.version && before.error.is_empty();
         let Some(before) = catalogue.sighting(&source.location)?.filter(same_file) else {
@@ -169,6 +152,7 @@ impl Driver {
             location: source.location,
             path: source.path,
             version: source.version,
+            ..Sighting::default()
         }
     }
 
@@ -184,32 +168,27 @@ impl Driver {
         let _file_room = self.files.take(source.size).await;
         let file = source.read().await.map_err(Failure::OfPhoto)?;
         let (bytes, recipe) = (file.clone(), self.recipe.clone());
-        let (mut photo, decoded_bytes) =
-            self.compute.run(move |_| ingest::run(&bytes, &recipe)).await??;
-        let earlier = self.folder.catalogue().photo(&photo.image_id)?;
+        let mut photo = self.compute.run(move |_| ingest::run(&bytes, &recipe)).await??;
+        let earlier = self.ledger.catalogue.photo(&photo.image_id)?;
         if let Some(current) = earlier.as_ref().filter(|earlier| self.is_current(earlier)) {
             return Ok((current.clone(), false));
         }
-        for label in earlier.iter().flat_map(|earlier| &earlier.labels) {
-            // Crops are made wherever they are missing, and this one is out of date.
-            drop(std::fs::remove_file(self.folder.path.join(crop_path(&label.id))));
-        }
 
-        let pixel_room = self.pixels.take(decoded_bytes).await;
+        let pixel_room = self.pixels.take(ingest::decoded_bytes(&file)?).await;
         let stages = move |tools: &mut _| {
-            pinscribe_stages::run_all(tools, &mut photo, &file, earlier.as_ref())
-                .map(|bundle| (photo, bundle))
+            pinscribe_stages::run_all(tools, &mut photo, &file).map(|bundle| (photo, bundle))
         };
         let (mut photo, bundle) = self.compute.run(stages).await??;
         drop(pixel_room);
-        photo.bundle = self.folder.store.put_bundle(&photo.image_id, &bundle).await?;
+        give_ids(&mut photo, earlier.as_ref());
+        photo.bundle = self.ledger.store.put_bundle(&photo.image_id, &bundle).await?;
         Ok((photo, true))
     }
 
     /// Drops the rows of files that failed and are gone, or that live on under another name.
     /// A photo that was only taken away keeps its results.
     async fn forget_missing(&self, listing: &Listing) -> Result<()> {
-        let sightings = self.folder.catalogue().sightings()?;
+        let sightings = self.ledger.catalogue.sightings()?;
         let (missing, present): (Vec<_>, Vec<_>) =
             sightings.into_iter().partition(|sighting| listing.misses(&sighting.location));
         let present: HashSet<String> =
@@ -218,7 +197,7 @@ impl Driver {
             .into_iter()
             .filter(|gone| !gone.error.is_empty() || present.contains(&gone.image_id));
         Ok(self
-            .folder
+            .ledger
             .record(forgotten.map(|gone| Event::Forgotten(gone.location).into()).collect())
             .await?)
     }

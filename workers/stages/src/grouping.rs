@@ -39,11 +39,21 @@ pub fn named(name: &str) -> Placement {
 impl Grouping {
     /// `location` is the whole path. A file that failed has no `photo`, and may have no place.
     pub fn place(&self, location: &str, photo: Option<&Photo>) -> Option<Placement> {
+        self.before_reading(location).or_else(|| Some(self.after_reading(photo?)))
+    }
+
+    /// What the mapping or the file's name says.
+    pub fn before_reading(&self, location: &str) -> Option<Placement> {
         let location = location.replace('\\', "/");
         let mapped = self.mapping.as_ref().and_then(|mapping| mapping.place(&location));
-        mapped.or_else(|| self.by_name(&location)).or_else(|| self.by_code(photo?)).or_else(|| {
-            Some(Placement { key: format!("image:{}", photo?.image_id), ..Placement::default() })
-        })
+        mapped.or_else(|| self.by_name(&location))
+    }
+
+    /// What a code says. Failing that, the image is a specimen of its own.
+    pub fn after_reading(&self, photo: &Photo) -> Placement {
+        let alone =
+            || Placement { key: format!("image:{}", photo.image_id), ..Placement::default() };
+        self.by_code(photo).unwrap_or_else(alone)
     }
 
     fn by_name(&self, location: &str) -> Option<Placement> {

@@ -11,16 +11,18 @@ pub use pinscribe_imaging::codec::{SIGNATURE_BYTES, is_image};
 /// TIFF's own limit; the largest masters are a third of it.
 pub const MAX_FILE_BYTES: u64 = 4 << 30;
 
-/// The photo, and about how much memory decoding it will take.
-pub fn run(file: &[u8], recipe: &Recipe) -> Result<(Photo, u64)> {
-    let encoded = Encoded::open(file)?;
-    let (width, height) = encoded.size;
-    let photo = Photo {
-        image_id: ids::image(file),
-        width,
-        height,
-        recipe: Some(recipe.clone()),
-        ..Photo::default()
-    };
-    Ok((photo, encoded.decoded_bytes))
+pub fn run(file: &[u8], recipe: &Recipe) -> Result<Photo> {
+    let (width, height) = Encoded::open(file)?.size;
+    let (image_id, recipe) = (ids::image(file), Some(recipe.clone()));
+    Ok(Photo { image_id, width, height, recipe, ..Photo::default() })
+}
+
+/// About how much memory decoding the file takes.
+pub fn decoded_bytes(file: &[u8]) -> Result<u64> {
+    Ok(Encoded::open(file)?.decoded_bytes)
+}
+
+/// Whether the file decodes to its end, which one that is still being written does not.
+pub fn is_whole(file: &[u8]) -> bool {
+    Encoded::open(file).and_then(|encoded| encoded.decode(0.0)).is_ok()
 }

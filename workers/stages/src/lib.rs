@@ -10,6 +10,7 @@ pub mod classify;
 mod crop;
 pub mod detect;
 pub mod grouping;
+mod identity;
 pub mod ingest;
 mod layout;
 pub mod mapping;
@@ -17,12 +18,15 @@ pub mod ocr;
 pub mod orient;
 pub mod parse;
 pub mod reduce;
+mod rewind;
 mod shapes;
 mod tools;
 
 pub use crop::Crop;
-use pinscribe_proto::{Bundle, Flag, Photo, Stage};
-pub use tools::{ModelFile, Models, SecondReaderFiles, Tools};
+pub use identity::give_ids;
+use pinscribe_proto::{Bundle, Photo, Stage};
+pub use rewind::rewind;
+pub use tools::{ModelFile, Models, SecondReaderFiles, Tools, unsigned_recipe};
 
 #[derive(Debug, thiserror::Error)]
 pub enum StageError {
@@ -37,32 +41,35 @@ pub enum StageError {
 pub type Result<T> = std::result::Result<T, StageError>;
 
 /// Takes an ingested photo through every stage that its recipe has not switched off.
-pub fn run_all(
-    tools: &mut Tools,
-    photo: &mut Photo,
-    file: &[u8],
-    earlier: Option<&Photo>,
-) -> Result<Bundle> {
+pub fn run_all(tools: &mut Tools, photo: &mut Photo, file: &[u8]) -> Result<Bundle> {
+    let bundle = detect::run(tools, photo, file)?;
     let recipe = photo.recipe.clone().unwrap_or_default();
-    let bundle = detect::run(tools, photo, file, earlier)?;
-    for (label, jpeg) in photo.labels.iter_mut().zip(&bundle.crops) {
-        let crop = Crop::decode(jpeg)?;
-        if recipe.runs(Stage::Classify) {
-            classify::run(tools, label, &crop)?;
-        }
-        if recipe.runs(Stage::Orient) {
-            orient::run(tools, label, &crop)?;
-        }
-        if recipe.runs(Stage::Ocr) {
-            ocr::run(tools, label, &crop)?;
-        }
-        if ![Stage::Classify, Stage::Ocr, Stage::Parse].into_iter().all(|stage| recipe.runs(stage))
-        {
-            label.flag(Flag::Unchecked);
-        }
-    }
+    let mut stages = vec![Stage::Classify, Stage::Orient, Stage::Ocr];
+    stages.retain(|&stage| recipe.runs(stage));
+    run_on_crops(tools, &stages, photo, &bundle)?;
     if recipe.runs(Stage::Parse) {
         parse::run(photo);
     }
     Ok(bundle)
+}
+
+/// Runs some of classify, orient and ocr on each label.
+pub fn run_on_crops(
+    tools: &mut Tools,
+    stages: &[Stage],
+    photo: &mut Photo,
+    bundle: &Bundle,
+) -> Result<()> {
+    for (label, jpeg) in photo.labels.iter_mut().zip(&bundle.crops) {
+        let crop = Crop::decode(jpeg)?;
+        for stage in stages {
+            match stage {
+                Stage::Classify => classify::run(tools, label, &crop),
+                Stage::Orient => orient::run(tools, label, &crop),
+                Stage::Ocr => ocr::run(tools, label, &crop),
+                other => unreachable!("{other:?} does not work on crops"),
+            }?;
+        }
+    }
+    Ok(())
 }

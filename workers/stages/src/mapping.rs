@@ -2,24 +2,23 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::io::{self, Read};
 
 use pinscribe_proto::{Placement, Side};
-use pinscribe_text::table::{self, Column, TableError};
+use pinscribe_text::table::{self, Column, Row, TableError};
 
 use crate::grouping::{named, side};
 
-const COLUMNS: [Column; 4] = [
-    Column {
-        headings: &["image", "filename", "file", "imagename", "imagefile", "photo", "path"],
-        required: true,
-    },
-    Column {
-        headings: &["specimen", "specimenid", "catalognumber", "cataloguenumber", "barcode"],
-        required: true,
-    },
-    Column { headings: &["order", "pinorder"], required: false },
-    Column { headings: &["side"], required: false },
-];
+const fn columns(needs_specimen: bool) -> [Column; 4] {
+    let image = &["image", "filename", "file", "imagename", "imagefile", "photo", "path"];
+    let specimen = &["specimen", "specimenid", "catalognumber", "cataloguenumber", "barcode"];
+    [
+        Column { headings: image, required: true },
+        Column { headings: specimen, required: needs_specimen },
+        Column { headings: &["order", "pinorder"], required: false },
+        Column { headings: &["side"], required: false },
+    ]
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum MappingError {
@@ -36,45 +35,69 @@ fn comparable(path: &str) -> String {
     path.replace('\\', "/").trim_start_matches("./").trim_start_matches('/').to_lowercase()
 }
 
+fn placement(row: &Row<4>) -> Result<Option<Placement>, MappingError> {
+    let [image, specimen, order, which_side] = &row.cells;
+    let refuse = |cause: String| MappingError::Row(row.line, cause);
+    if image.is_empty() || specimen.is_empty() {
+        return Ok(None);
+    }
+    if specimen.contains(char::is_control) {
+        return Err(refuse(format!("the specimen {specimen:?} has an invisible character")));
+    }
+    if is_rounded(specimen) {
+        return Err(refuse(format!(
+            "a spreadsheet has rounded the specimen \"{specimen}\"; format the column as text"
+        )));
+    }
+    let pin_order = (!order.is_empty())
+        .then(|| {
+            whole_number(order)
+                .ok_or_else(|| refuse(format!("the order \"{order}\" is no whole number")))
+        })
+        .transpose()?;
+    let known_side = if which_side.is_empty() { Some(Side::Unknown) } else { side(which_side) };
+    let known_side = known_side
+        .ok_or_else(|| refuse(format!("the side \"{which_side}\" is neither front nor back")))?;
+    Ok(Some(Placement { pin_order, side: known_side.into(), ..named(specimen) }))
+}
+
+/// An image that a manifest names.
+pub struct Listed {
+    pub line: u64,
+    pub image: String,
+    pub placement: Option<Placement>,
+}
+
+/// Reads a manifest bit by bit: a table like a mapping, or one path a line without a header.
+pub fn manifest<R: Read + 'static>(
+    open: impl Fn() -> io::Result<R>,
+) -> Result<impl Iterator<Item = Result<Listed, MappingError>>, MappingError> {
+    let rows: Box<dyn Iterator<Item = _>> = match table::read(&open, &columns(false)) {
+        Err(TableError::NoHeader(_)) => Box::new(table::lines(open().map_err(TableError::from)?)),
+        rows => Box::new(rows?),
+    };
+    let listed = |row: Result<Row<4>, TableError>| {
+        let row = row?;
+        Ok(Listed { placement: placement(&row)?, line: row.line, image: row.cells[0].clone() })
+    };
+    Ok(rows
+        .map(listed)
+        .filter(|listed| !matches!(listed, Ok(Listed { image, .. }) if image.is_empty())))
+}
+
 impl Mapping {
-    pub fn parse(text: &str) -> Result<Self, MappingError> {
+    pub fn parse(file: impl AsRef<[u8]>) -> Result<Self, MappingError> {
         let mut rows = HashMap::new();
-        for row in table::read(text, &COLUMNS)? {
-            let [image, specimen, order, which_side] = &row.cells;
-            let refuse = |cause: String| MappingError::Row(row.line, cause);
-            if image.is_empty() || specimen.is_empty() {
-                continue;
-            }
-            if specimen.contains(char::is_control) {
-                return Err(refuse(format!(
-                    "the specimen {specimen:?} has an invisible character"
-                )));
-            }
-            if is_rounded(specimen) {
-                return Err(refuse(format!(
-                    "a spreadsheet has rounded the specimen \"{specimen}\"; format the column as text"
-                )));
-            }
-            let pin_order = (!order.is_empty())
-                .then(|| {
-                    whole_number(order)
-                        .ok_or_else(|| refuse(format!("the order \"{order}\" is no whole number")))
-                })
-                .transpose()?;
-            let known_side =
-                if which_side.is_empty() { Some(Side::Unknown) } else { side(which_side) };
-            let known_side = known_side.ok_or_else(|| {
-                refuse(format!("the side \"{which_side}\" is neither front nor back"))
-            })?;
-            let placement = Placement { pin_order, side: known_side.into(), ..named(specimen) };
+        for row in table::read(&|| Ok(file.as_ref()), &columns(true))? {
+            let row = row?;
+            let Some(placement) = placement(&row)? else { continue };
+            let image = &row.cells[0];
             match rows.entry(comparable(image)) {
                 Entry::Vacant(free) => drop(free.insert((row.line, placement))),
                 Entry::Occupied(same) if same.get().1 == placement => {}
                 Entry::Occupied(other) => {
-                    return Err(refuse(format!(
-                        "{image} is placed otherwise on line {}",
-                        other.get().0
-                    )));
+                    let cause = format!("{image} is placed otherwise on line {}", other.get().0);
+                    return Err(MappingError::Row(row.line, cause));
                 }
             }
         }
@@ -150,9 +173,22 @@ mod tests {
     }
 
     #[test]
+    fn a_manifest_is_a_table_or_a_bare_list() {
+        for text in [
+            "a, b.jpg\nc.jpg",
+            "\u{feff}\"a, b.jpg\"\r\n\r\n c.jpg \r\n",
+            "Photo\n\nFile;Specimen\na, b.jpg;1\n;2\nc.jpg;\n",
+            "path\n\"a, b.jpg\"\nc.jpg\n",
+        ] {
+            let listed = manifest(|| Ok(text.as_bytes())).unwrap().map(|row| row.unwrap().image);
+            assert_eq!(listed.collect::<Vec<_>>(), ["a, b.jpg", "c.jpg"], "{text:?}");
+        }
+    }
+
+    #[test]
     fn rows_that_could_mix_specimens_up_are_refused() {
         let cause = |rows: &str| {
-            let mapping = Mapping::parse(&format!("image,specimen\n{rows}"));
+            let mapping = Mapping::parse(format!("image,specimen\n{rows}"));
             mapping
                 .and_then(|mapping| mapping.check(["/1/a.jpg", "/2/a.jpg"].into_iter()))
                 .unwrap_err()

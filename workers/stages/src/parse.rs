@@ -8,6 +8,7 @@ use crate::{layout, shapes};
 
 /// pinscribe vouches for no label with a character below this.
 const VOUCHED: f32 = 0.9;
+const SURE_BOX: f32 = 0.86;
 
 pub fn run(photo: &mut Photo) {
     let frame = Rect::of_size((photo.width, photo.height));
@@ -19,6 +20,9 @@ pub fn run(photo: &mut Photo) {
         }
         if !label.text.is_empty() && !is_plausible(&label.text) {
             label.flag(Flag::Implausible);
+        }
+        if label.box_agreement < SURE_BOX {
+            label.flag(Flag::DoubtfulBox);
         }
         if runs_off(label, frame) {
             label.flag(Flag::CutOff);

@@ -3,9 +3,12 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use image::RgbImage;
 use pinscribe_catalog::ids;
-use pinscribe_proto::{Recipe, Stage};
-use pinscribe_vision::{LabelFinder, LineFinder, LineReader, ModelError, SecondReader};
+use pinscribe_imaging::geometry::Rect;
+use pinscribe_imaging::resample::grey;
+use pinscribe_proto::{Photo, Recipe, Stage};
+use pinscribe_vision::{LabelFinder, LineFinder, LineReader, ModelError, SecondReader, built_in};
 
 use crate::{Result, StageError};
 
@@ -21,6 +24,10 @@ pub struct ModelFile {
 impl ModelFile {
     pub fn new(name: &str, weights: Cow<'static, [u8]>) -> Self {
         Self { id: format!("{name}@{}", &ids::sha256(&weights)[..12]), weights }
+    }
+
+    pub fn name(&self) -> &str {
+        self.id.split('@').next().unwrap_or_default()
     }
 
     /// Calls `work` on the session in `slot`, which is made on first use.
@@ -54,32 +61,56 @@ pub struct Models {
 impl Models {
     pub const SECOND_READER_ROLE: &str = "second_reader";
 
+    pub fn built_in() -> Self {
+        Self {
+            label_finder: ModelFile::new("label-finder", built_in::LABEL_FINDER.into()),
+            line_finder: ModelFile::new("line-finder", built_in::LINE_FINDER.into()),
+            line_reader: ModelFile::new("line-reader", built_in::LINE_READER.into()),
+            second_reader: None,
+        }
+    }
+
+    fn used_by(&self, stage: Stage) -> Vec<(&'static str, &ModelFile)> {
+        let layout = [("line_finder", &self.line_finder), ("line_reader", &self.line_reader)];
+        let second =
+            self.second_reader.iter().map(|files| (Self::SECOND_READER_ROLE, &files.model));
+        match stage {
+            Stage::Detect => vec![("label_finder", &self.label_finder)],
+            Stage::Classify | Stage::Orient => layout.into(),
+            Stage::Ocr => layout.into_iter().chain(second).collect(),
+            _ => vec![],
+        }
+    }
+
+    /// The recipe of a photo that these models take through every stage.
     pub fn recipe(&self, skipped: &[Stage]) -> Recipe {
-        let runs = |stage| !skipped.contains(&stage);
-        let reads = [Stage::Classify, Stage::Orient, Stage::Ocr].into_iter().any(runs);
-        let roles = [
-            ("label_finder", runs(Stage::Detect).then_some(&self.label_finder)),
-            ("line_finder", reads.then_some(&self.line_finder)),
-            ("line_reader", reads.then_some(&self.line_reader)),
-            (
-                Self::SECOND_READER_ROLE,
-                self.second_reader.as_ref().map(|files| &files.model).filter(|_| runs(Stage::Ocr)),
-            ),
-        ];
-        let per_photo = [Stage::Detect, Stage::Classify, Stage::Orient, Stage::Ocr, Stage::Parse];
-        Recipe {
-            revision: REVISION,
-            skipped: per_photo.into_iter().filter(|&stage| !runs(stage)).map(i32::from).collect(),
-            models: roles
-                .into_iter()
-                .filter_map(|(role, file)| Some((role.into(), file?.id.clone())))
-                .collect(),
+        let mut photo = Photo { recipe: Some(unsigned_recipe(skipped)), ..Photo::default() };
+        Stage::ALL.into_iter().for_each(|stage| self.sign(stage, &mut photo));
+        photo.recipe.unwrap_or_default()
+    }
+
+    /// Notes which models are about to run `stage`. Lines that other models found are dropped,
+    /// so that the stage finds them again.
+    pub fn sign(&self, stage: Stage, photo: &mut Photo) {
+        let Some(recipe) = photo.recipe.as_mut().filter(|recipe| recipe.runs(stage)) else {
+            return;
+        };
+        for (role, file) in self.used_by(stage) {
+            if recipe.models.insert(role.into(), file.id.clone()).is_some_and(|id| id != file.id) {
+                photo.labels.iter_mut().for_each(|label| label.layout = None);
+            }
         }
     }
 }
 
+/// A recipe that names no models yet.
+pub fn unsigned_recipe(skipped: &[Stage]) -> Recipe {
+    let skipped = Stage::ALL.into_iter().filter(|stage| skipped.contains(stage));
+    Recipe { revision: REVISION, skipped: skipped.map(i32::from).collect(), ..Recipe::default() }
+}
+
 pub struct Tools {
-    models: Arc<Models>,
+    pub models: Arc<Models>,
     label_finder: Option<LabelFinder>,
     line_finder: Option<LineFinder>,
     line_reader: Option<LineReader>,
@@ -97,6 +128,20 @@ impl Tools {
             line_reader: None,
             second_reader: None,
         }
+    }
+
+    /// Runs each model of a stage once, so that a broken one shows before any photo is blamed.
+    pub fn try_out(&mut self, stage: Stage) -> Result<()> {
+        let blank = RgbImage::new(160, 64);
+        if stage == Stage::Detect {
+            self.label_finder(|finder| finder.find(&blank))?;
+        } else if !self.models.used_by(stage).is_empty() {
+            let line = Rect::new(20.0, 24.0, 140.0, 40.0).into();
+            self.line_finder(|finder| finder.find(&blank))?;
+            let first = self.line_reader(|reader| reader.read(&grey(&blank), line))?;
+            self.second_reader(|reader| reader.reread(&blank, line, &first))?;
+        }
+        Ok(())
     }
 
     pub(crate) fn label_finder<T>(

@@ -1,6 +1,8 @@
 //! Reads a table as spreadsheets save it: any common separator, a title above the header, empty
 //! rows, and headings in any case.
 
+use std::io::{self, Read};
+
 #[derive(Debug, thiserror::Error)]
 pub enum TableError {
     #[error("no header row has the columns {0}")]
@@ -11,8 +13,16 @@ pub enum TableError {
         "line {line} has {found} cells, but the header has {expected}; quote cells that hold the separator"
     )]
     TooManyCells { line: u64, found: usize, expected: usize },
+    #[error("it is not UTF-8 text; save it as \"CSV UTF-8\"")]
+    NotUtf8,
     #[error(transparent)]
-    Csv(#[from] csv::Error),
+    Io(#[from] io::Error),
+}
+
+impl From<csv::Error> for TableError {
+    fn from(error: csv::Error) -> Self {
+        if error.is_io_error() { Self::Io(error.into()) } else { Self::NotUtf8 }
+    }
 }
 
 pub struct Column {
@@ -30,25 +40,47 @@ pub struct Row<const N: usize> {
 
 const LONGEST_TITLE: usize = 50;
 
-pub fn read<const N: usize>(text: &str, columns: &[Column; N]) -> Result<Vec<Row<N>>, TableError> {
+fn records<R: Read>(source: R, separator: u8) -> csv::StringRecordsIntoIter<R> {
+    let mut reader = csv::ReaderBuilder::new();
+    reader.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
+    reader.from_reader(source).into_records()
+}
+
+/// The rows, read as they are asked for. `open` gives the file from its start, several times.
+pub fn read<const N: usize, R: Read>(
+    open: &dyn Fn() -> io::Result<R>,
+    columns: &[Column; N],
+) -> Result<impl Iterator<Item = Result<Row<N>, TableError>> + use<N, R>, TableError> {
+    // A title can look like a header of one column, so the fullest header wins.
+    let (mut best, mut most) = (None, (0, 0));
     for separator in *b",;\t|" {
-        let mut reader = csv::ReaderBuilder::new();
-        reader.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
-        let mut records = reader.from_reader(text.as_bytes()).into_records();
-        for _ in 0..LONGEST_TITLE {
-            let Some(header) = records.next().transpose()? else { break };
-            if let Some(positions) = positions(&header, columns)? {
-                return records
-                    .filter_map(|record| row(record, &header, positions).transpose())
-                    .collect();
+        for (index, header) in records(open()?, separator).take(LONGEST_TITLE).enumerate() {
+            let header = header?;
+            let Some(positions) = positions(&header, columns)? else { continue };
+            let fullness = (positions.iter().flatten().count(), header.len());
+            if fullness > most {
+                (best, most) = (Some((separator, index, header, positions)), fullness);
             }
         }
     }
-    let required = columns
-        .iter()
-        .filter(|column| column.required)
-        .map(|column| format!("\"{}\"", column.headings[0]));
-    Err(TableError::NoHeader(required.collect::<Vec<_>>().join(" and ")))
+    let Some((separator, index, header, positions)) = best else {
+        let required = columns.iter().filter(|column| column.required);
+        let names: Vec<_> = required.map(|column| format!("\"{}\"", column.headings[0])).collect();
+        return Err(TableError::NoHeader(names.join(" and ")));
+    };
+    let below = records(open()?, separator).skip(index + 1);
+    Ok(below.filter_map(move |record| row(record, &header, positions).transpose()))
+}
+
+/// A file without a header, as rows whose first cell is the whole line.
+pub fn lines<const N: usize>(
+    source: impl Read,
+) -> impl Iterator<Item = Result<Row<N>, TableError>> {
+    records(source, 0).map(|record| {
+        let record = record?;
+        let cells = std::array::from_fn(|index| record.get(index).unwrap_or_default().into());
+        Ok(Row { line: line_of(&record), cells })
+    })
 }
 
 fn line_of(record: &csv::StringRecord) -> u64 {
@@ -106,6 +138,10 @@ mod tests {
         Column { headings: &["specimen"], required: true },
     ];
 
+    fn rows(text: &str) -> Result<Vec<Row<2>>, TableError> {
+        read(&|| Ok(text.as_bytes()), &COLUMNS)?.collect()
+    }
+
     #[test]
     fn any_way_of_saving_gives_the_same_cells() {
         let rng = &mut fastrand::Rng::with_seed(4);
@@ -119,15 +155,14 @@ mod tests {
             let text = format!(
                 "{top}Specimen{by}note{by}{heading}{end}007{by}\"a,;b\"{by} a.jpg{end}{by}{by}{end}8{by}{by}b.jpg{end}"
             );
-            let cells: Vec<_> =
-                read(&text, &COLUMNS).unwrap().into_iter().map(|row| row.cells).collect();
+            let cells: Vec<_> = rows(&text).unwrap().into_iter().map(|row| row.cells).collect();
             assert_eq!(cells, [["a.jpg", "007"], ["b.jpg", "8"]], "{text:?}");
         }
     }
 
     #[test]
     fn what_is_ambiguous_is_refused_with_its_cause() {
-        let cause = |text| read(text, &COLUMNS).unwrap_err().to_string();
+        let cause = |text| rows(text).unwrap_err().to_string();
         assert!(cause("a.jpg,1\n").contains("\"image\" and \"specimen\""));
         assert!(cause("image,specimen\na.jpg,609,488\n").starts_with("line 2 has 3 cells"));
         assert!(cause("image,specimen,Specimen\n").contains("more than one"));

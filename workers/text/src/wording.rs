@@ -28,7 +28,7 @@ static ACCESSION: LazyLock<Regex> =
 static CATALOGUE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x) (\b|_) [A-Z][A-Za-z]?[A-Z]+ [A-Za-z()]{0,5} [\s\#:._/-]{0,3} ((?i:no|nr)\.?\s?)?
-        (?<number> [0-9] [0-9,.\ ]{3,} [0-9] ) [A-Za-z]? \.? (\n|$)",
+        (?<number> [0-9]+ ([,.\ ]\ ? [0-9]{3})* | [0-9]{4} (\.[0-9]+){2} ) [A-Za-z]? \.? (\n|$)",
     )
 });
 static BARE_NUMBER: LazyLock<Regex> =
@@ -103,6 +103,7 @@ mod tests {
             "USA 12.10.1998",
             "HOLOTYPE",
             "PERU 1912",
+            "PERU\n24,7. 1912",
             "2193.",
             "Acc. No. 12345",
         ] {

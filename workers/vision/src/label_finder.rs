@@ -14,10 +14,30 @@ const LONGEST_VIEW: f32 = 368.0;
 const SMALLEST_SIDE: f32 = 15.0;
 const SAME_OBJECT_IOU: f32 = 0.5;
 
+/// Labels are boxed best, and told apart best, when about this high in the view.
+const BEST_SIDE: f32 = 60.0;
+
+#[derive(Clone, Copy)]
+pub struct Found {
+    pub rect: Rect,
+    /// How well the votes agree, as their mean overlap with the box. Low for two labels in one.
+    pub agreement: f32,
+}
+
 #[derive(Default)]
 pub struct Findings {
-    pub labels: Vec<Rect>,
-    pub rulers: Vec<Rect>,
+    pub labels: Vec<Found>,
+    pub rulers: Vec<Found>,
+}
+
+impl Findings {
+    /// The shorter side of the median label.
+    fn typical_side(&self) -> Option<f32> {
+        let mut sides: Vec<f32> =
+            self.labels.iter().map(|l| l.rect.width().min(l.rect.height())).collect();
+        sides.sort_by(f32::total_cmp);
+        sides.get(sides.len() / 2).copied()
+    }
 }
 
 pub struct LabelFinder(Network);
@@ -42,32 +62,55 @@ impl LabelFinder {
 
     pub fn find(&mut self, image: &RgbImage) -> Result<Findings, ModelError> {
         let frame = Rect::of_size(image.dimensions());
-        let shape = frame.x1.min(frame.y1) / frame.x1.max(frame.y1);
-        let first_area = VIEW_AREA.min(LONGEST_VIEW.powi(2) * shape);
-        let mut area = first_area;
-        let mut found = self.look(image, area)?;
-        for _ in 0..2 {
-            let mut sides: Vec<f32> =
-                found.labels.iter().map(|l| l.width().min(l.height())).collect();
-            sides.sort_by(f32::total_cmp);
-            let typical =
-                sides.get(sides.len() / 2).map_or(0.0, |side| side * (area / frame.area()).sqrt());
-            let looked_twice_in_vain = sides.is_empty() && area > first_area;
-            if typical >= SMALLEST_SIDE || looked_twice_in_vain || area > frame.area() {
+        let first = (VIEW_AREA / frame.area()).sqrt().min(LONGEST_VIEW / frame.x1.max(frame.y1));
+        let (mut found, mut scale) = (self.look(image, frame, first)?, first);
+        for closer in [2.0 * first, 4.0 * first] {
+            // Where nothing was found, one closer look is enough.
+            let too_small = found
+                .typical_side()
+                .map_or(closer < 3.0 * first, |side| side * scale < SMALLEST_SIDE);
+            if !too_small || scale > 1.0 {
                 break;
             }
-            area *= 4.0;
-            let closer = self.look(image, area)?;
-            if !closer.labels.is_empty() {
-                found = closer;
+            let again = self.look(image, frame, closer)?;
+            if !again.labels.is_empty() {
+                (found, scale) = (again, closer);
             }
         }
+        self.refine(image, &mut found, scale)?;
         Ok(found)
     }
 
-    fn look(&mut self, image: &RgbImage, area: f32) -> Result<Findings, ModelError> {
-        let frame = Rect::of_size(image.dimensions());
-        let view = View::new(image, frame, area, 32);
+    /// Looks again at just the part with the labels, if that shows them larger at little cost.
+    fn refine(
+        &mut self,
+        image: &RgbImage,
+        found: &mut Findings,
+        seen_at: f32,
+    ) -> Result<(), ModelError> {
+        let group = found.labels.iter().map(|label| label.rect).reduce(Rect::union);
+        let Some((group, side)) = group.zip(found.typical_side()) else { return Ok(()) };
+        let region = group.grown(0.6 * side).intersection(Rect::of_size(image.dimensions()));
+        let scale = (BEST_SIDE / side).min((VIEW_AREA / region.area()).sqrt()).min(1.0);
+        if scale > 1.25 * seen_at {
+            let mut labels = self.look(image, region, scale)?.labels;
+            // A ruler's end that reaches into the region can pass for a label.
+            labels.retain(|label| {
+                group.contains(label.rect.centre())
+                    && found.rulers.iter().all(|ruler| {
+                        !ruler.rect.contains(label.rect.centre())
+                            || found.labels.iter().any(|old| old.rect.iou(label.rect) > 0.5)
+                    })
+            });
+            if !labels.is_empty() {
+                found.labels = labels;
+            }
+        }
+        Ok(())
+    }
+
+    fn look(&mut self, image: &RgbImage, frame: Rect, scale: f32) -> Result<Findings, ModelError> {
+        let view = View::new(image, frame, frame.area() * scale * scale, 32);
         let output = self.0.run(&view.pixels, UNIT_RANGE)?;
         let (rows, columns) = output.grid(6)?;
         let vote = |cell: usize| {
@@ -82,11 +125,14 @@ impl LabelFinder {
             })
         };
         let mut found = Findings::default();
-        for (rect, is_label) in elect((0..rows * columns).filter_map(vote).collect()) {
+        for (Found { rect, agreement }, is_label) in
+            elect((0..rows * columns).filter_map(vote).collect())
+        {
             let corners = [rect.origin(), Point::new(rect.x1, rect.y1)].map(|p| view.to_image(p));
             let rect = Rect::around(corners).expect("a box has corners").intersection(frame);
             if rect.width().min(rect.height()) >= 4.0 {
-                if is_label { &mut found.labels } else { &mut found.rulers }.push(rect);
+                if is_label { &mut found.labels } else { &mut found.rulers }
+                    .push(Found { rect, agreement });
             }
         }
         Ok(found)
@@ -94,7 +140,7 @@ impl LabelFinder {
 }
 
 /// The boxes with enough votes, and whether each is a label.
-fn elect(mut votes: Vec<Vote>) -> Vec<(Rect, bool)> {
+fn elect(mut votes: Vec<Vote>) -> Vec<(Found, bool)> {
     votes.sort_by(|a, b| b.strength().total_cmp(&a.strength()));
     let mut candidates = vec![];
     while let Some(first) = votes.first() {
@@ -111,12 +157,14 @@ fn elect(mut votes: Vec<Vote>) -> Vec<(Rect, bool)> {
         }
     }
     candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let mut elected: Vec<(Rect, bool)> = vec![];
+    let mut elected: Vec<(Found, bool)> = vec![];
     for (support, rect, is_label, party) in candidates {
-        let claimed = |vote: &&Vote| elected.iter().any(|(other, _)| other.contains(vote.at));
+        let claimed = |vote: &&Vote| elected.iter().any(|(other, _)| other.rect.contains(vote.at));
         let mostly_claimed = party.iter().filter(claimed).count() * 2 > party.len();
         if !mostly_claimed || support > 0.25 {
-            elected.push((rect, is_label));
+            let agreement =
+                party.iter().map(|vote| vote.rect.iou(rect)).sum::<f32>() / party.len() as f32;
+            elected.push((Found { rect, agreement }, is_label));
         }
     }
     elected

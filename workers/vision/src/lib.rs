@@ -19,7 +19,7 @@ mod second_reader;
 
 pub use codes::{Code, read_code};
 pub use ctc::Character;
-pub use label_finder::{Findings, LabelFinder};
+pub use label_finder::{Findings, Found, LabelFinder};
 pub use line_finder::{Layout, LineFinder};
 pub use line_reader::{LineReader, Reading};
 pub use network::{ModelError, load_runtime};

@@ -1,20 +1,21 @@
 //! The files that people and programs read. They are written afresh from the catalogue each time.
 
+mod destination;
 mod report;
 mod rows;
 mod spreadsheet;
 
 use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::io::Write;
 
 use pinscribe_proto::Sighting;
 use pinscribe_text::cluster::Clustering;
 use serde::Serialize;
 
 use crate::specimens::Specimen;
-use crate::{Error, Result, ResultFolder};
+use crate::{Ledger, Result};
+pub use destination::Destination;
+use destination::Draft;
 use report::Report;
 pub use rows::transcript;
 use rows::{ImageRow, LabelRow, SpecimenRow};
@@ -48,7 +49,8 @@ pub fn crop_path(label_id: &str) -> String {
 
 /// Writes every file but the crops, which must be there already.
 pub async fn write(
-    folder: &ResultFolder,
+    folder: &Destination,
+    ledger: &Ledger,
     sightings: &[Sighting],
     specimens: &[Specimen<'_>],
     clustering: &Clustering,
@@ -78,7 +80,7 @@ pub async fn write(
         specimens.iter().flat_map(|specimen| specimen.images.iter().copied()).chain(unplaced)
     {
         let photo =
-            sighting.error.is_empty().then(|| folder.catalogue().photo_of(sighting)).transpose()?;
+            sighting.error.is_empty().then(|| ledger.catalogue.photo_of(sighting)).transpose()?;
         let image =
             ImageRow::new(sighting, photo.as_ref(), specimen_of.get(&sighting.location).copied());
         let labels = photo.iter().flat_map(|photo| &photo.labels);
@@ -93,7 +95,7 @@ pub async fn write(
         totals.failed += usize::from(photo.is_none());
         totals.labels += labels.len();
         totals.to_review += labels.iter().filter(|label| label.needs_review).count();
-        report.consider(folder, photo.as_ref(), &image, &labels).await?;
+        report.consider(folder, &ledger.store, photo.as_ref(), &image, &labels).await?;
     }
     let mut page = create("report.html")?;
     let html = report.render(totals)?;
@@ -108,43 +110,4 @@ pub async fn write(
     ];
     drafts.into_iter().try_for_each(Draft::publish)?;
     Ok(totals)
-}
-
-pub fn write_crop(folder: &Path, label_id: &str, jpeg: &[u8]) -> Result<()> {
-    let path = folder.join(crop_path(label_id));
-    fs::create_dir_all(path.parent().unwrap_or(folder)).map_err(Error::at(&path))?;
-    let mut draft = Draft::create(path)?;
-    draft.write(|file| file.write_all(jpeg))?;
-    draft.publish()
-}
-
-/// A file that takes its name only once it is whole.
-struct Draft {
-    path: PathBuf,
-    file: BufWriter<File>,
-}
-
-impl Draft {
-    fn create(path: PathBuf) -> Result<Self> {
-        let file = File::create(path.with_added_extension("part")).map_err(Error::at(&path))?;
-        Ok(Self { path, file: BufWriter::new(file) })
-    }
-
-    fn write(&mut self, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
-        write(&mut self.file).map_err(Error::at(&self.path))
-    }
-
-    fn json_line(&mut self, row: &impl Serialize) -> Result<()> {
-        self.write(|file| {
-            serde_json::to_writer(&mut *file, row)?;
-            file.write_all(b"\n")
-        })
-    }
-
-    fn publish(mut self) -> Result<()> {
-        self.write(Write::flush)?;
-        drop(self.file);
-        fs::rename(self.path.with_added_extension("part"), &self.path)
-            .map_err(Error::at(&self.path))
-    }
 }

@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use std::fs;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use pinscribe_proto::Photo;
+use pinscribe_proto::{Bundle, Photo};
 use pinscribe_text::cluster::Clustering;
 use serde_json::{Value, json};
 
-use super::Totals;
 use super::rows::{ImageRow, LabelRow};
-use crate::{Error, Result, ResultFolder, ids};
+use super::{Destination, Totals};
+use crate::{Error, Result, Store, ids};
 
 const PHOTOS: usize = 100;
 const CLUSTERS: usize = 30;
@@ -53,7 +53,8 @@ impl Report {
     /// Call it for every image in turn; it keeps what the report has room for.
     pub async fn consider(
         &mut self,
-        folder: &ResultFolder,
+        folder: &Destination,
+        store: &Store,
         photo: Option<&Photo>,
         image: &ImageRow<'_>,
         labels: &[LabelRow<'_>],
@@ -76,7 +77,7 @@ impl Report {
             }
         }
         if self.photos.len() * self.images < self.seen * PHOTOS && self.photos.len() < PHOTOS {
-            let thumbnail = folder.store.bundle(&photo.bundle).await?.thumbnail;
+            let thumbnail = store.get::<Bundle>(&photo.bundle).await?.thumbnail;
             let labels = labels.iter().map(with_crop).collect::<Result<Vec<_>>>()?;
             self.photos.push(json!({"image": image, "jpeg": BASE64_STANDARD.encode(thumbnail), "labels": labels}));
         }

@@ -1,10 +1,11 @@
 //! The program as its users run it, on generated photos.
 
 mod bad_input;
-mod bucket;
+
 mod models;
 mod outputs;
 mod reading;
 mod second_run;
 mod specimens;
 mod support;
+mod workers;

@@ -1,22 +1,26 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
+use std::path::PathBuf;
 use std::process::Command;
 
 use image::imageops;
 
 use crate::support::{Desk, MODELS, finish, slip, tray};
 
-/// A run that has ONNX Runtime and an empty models folder.
-fn run_without_models(desk: &Desk) -> Command {
+pub fn runtime_library() -> PathBuf {
     let runtime = MODELS
         .read_dir()
         .unwrap()
         .map(|entry| entry.unwrap().path())
         .find(|path| path.file_name().unwrap().to_string_lossy().starts_with("onnxruntime"));
-    let library = runtime.unwrap().read_dir().unwrap().next().unwrap().unwrap().path();
+    runtime.unwrap().read_dir().unwrap().next().unwrap().unwrap().path()
+}
+
+/// A run that has ONNX Runtime and an empty models folder.
+fn run_without_models(desk: &Desk) -> Command {
     let mut command = desk.run_command(&["--models", "models"]);
-    command.env("ORT_DYLIB_PATH", library);
+    command.env("ORT_DYLIB_PATH", runtime_library());
     command
 }
 

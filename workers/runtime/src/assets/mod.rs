@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use pinscribe_stages::{ModelFile, Models, SecondReaderFiles};
-use pinscribe_vision::built_in;
 
 pub use onnx_runtime::unpack_from_wheel;
 
@@ -20,7 +19,7 @@ pub struct Assets<'a> {
     say: &'a dyn Fn(&str),
 }
 
-fn default_folder() -> PathBuf {
+pub fn default_folder() -> PathBuf {
     dirs::cache_dir().unwrap_or_else(|| ".cache".into()).join("pinscribe")
 }
 
@@ -36,16 +35,14 @@ impl<'a> Assets<'a> {
 
     /// The built-in models, or those of the same name in the folder.
     pub fn models(&self, second_reader: Option<SecondReaderFiles>) -> Result<Models> {
-        let model = |name: &str, built_in: &'static [u8]| -> Result<ModelFile> {
-            let own = read_if_there(&self.folder.join(name).with_extension("onnx"))?;
-            Ok(ModelFile::new(name, own.map_or(built_in.into(), Into::into)))
-        };
-        Ok(Models {
-            label_finder: model("label-finder", built_in::LABEL_FINDER)?,
-            line_finder: model("line-finder", built_in::LINE_FINDER)?,
-            line_reader: model("line-reader", built_in::LINE_READER)?,
-            second_reader,
-        })
+        let mut models = Models { second_reader, ..Models::built_in() };
+        for model in [&mut models.label_finder, &mut models.line_finder, &mut models.line_reader] {
+            let name = model.name();
+            if let Some(own) = read_if_there(&self.folder.join(name).with_extension("onnx"))? {
+                *model = ModelFile::new(name, own.into());
+            }
+        }
+        Ok(models)
     }
 }
 

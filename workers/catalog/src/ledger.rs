@@ -1,0 +1,197 @@
+//! A store's append-only log, with a catalogue that follows it.
+
+use std::path::Path;
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use pinscribe_proto::{Entry, Segment};
+use tokio::sync::Mutex;
+
+use crate::store::encode;
+use crate::{Catalogue, Error, Result, Store};
+
+/// Each run of this many segments is stored again as one volume, which is quicker to fetch.
+const VOLUME: u64 = 256;
+/// Segments that hold more than this together are large enough to fetch one by one.
+const MOST_VOLUME_ENTRIES: usize = 16_000;
+const FETCHES_AT_ONCE: usize = 8;
+
+/// What keeps a second writer from writing over the first.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fence {
+    /// The caller holds a lock.
+    Lock,
+    /// A segment is written only where none is.
+    CreateOnly,
+}
+
+pub struct Ledger {
+    pub store: Store,
+    pub catalogue: Catalogue,
+    fence: Fence,
+    writer: u64,
+    advancing: Mutex<()>,
+}
+
+fn name(number: u64) -> String {
+    format!("{number:012}.pb")
+}
+
+fn segment_key(number: u64) -> String {
+    format!("log/{}", name(number))
+}
+
+fn volume_key(last_segment: u64) -> String {
+    format!("volumes/{}", name(last_segment))
+}
+
+impl Ledger {
+    /// Opens or makes the catalogue at `path`, and brings it up to date.
+    pub async fn open(store: Store, path: &Path, fence: Fence) -> Result<Self> {
+        let catalogue = Catalogue::open(path)?;
+        let (number, writer) = catalogue.applied()?;
+        let mut ledger =
+            Self { store, catalogue, fence, writer: fastrand::u64(..), advancing: Mutex::new(()) };
+        if number > 0 && !ledger.has_segment(number, writer).await? {
+            drop(ledger.catalogue);
+            ledger.catalogue = Catalogue::afresh(path)?;
+        }
+        ledger.catch_up().await?;
+        Ok(ledger)
+    }
+
+    /// Tells this log from any other, such as one that was at the same address before.
+    pub(crate) async fn has_segment(&self, number: u64, writer: u64) -> Result<bool> {
+        let segment = self.store.find::<Segment>(&segment_key(number)).await?;
+        Ok(segment.is_some_and(|segment| segment.writer == writer))
+    }
+
+    /// Takes in what other writers have added to the log.
+    pub async fn catch_up(&self) -> Result<()> {
+        let _turn = self.advancing.lock().await;
+        let mut applied = self.catalogue.applied()?.0;
+        let names = self.store.names("log", &name(applied));
+        let later = |last: u64, name: String| async move {
+            Ok(last.max(name.strip_suffix(".pb").and_then(|n| n.parse().ok()).unwrap_or(0)))
+        };
+        let last = names.try_fold(applied, later).await?;
+        while applied < last {
+            let end = ((applied / VOLUME + 1) * VOLUME).min(last);
+            if end - applied == VOLUME
+                && let Some(volume) = self.store.find(&volume_key(end)).await?
+            {
+                self.catalogue.apply(end, &volume)?;
+            } else {
+                let mut segments = self.segments(applied, end);
+                while let Some((number, segment)) = segments.try_next().await? {
+                    self.catalogue.apply(number, &segment)?;
+                }
+            }
+            applied = end;
+        }
+        Ok(())
+    }
+
+    fn segments(&self, after: u64, last: u64) -> stream::BoxStream<'_, Result<(u64, Segment)>> {
+        let fetch = move |number| async move {
+            let key = segment_key(number);
+            let missing = || Error::Damaged(format!("{key} is missing"));
+            Ok((number, self.store.find(&key).await?.ok_or_else(missing)?))
+        };
+        stream::iter(after + 1..=last).map(fetch).buffered(FETCHES_AT_ONCE).boxed()
+    }
+
+    /// Makes the entries last, all or none. After an error it is safe to call again.
+    pub async fn record(&self, entries: Vec<Entry>) -> Result<()> {
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let _turn = self.advancing.lock().await;
+        let number = self.catalogue.applied()?.0 + 1;
+        if number > VOLUME && number % VOLUME == 1 {
+            self.bind_volume(number - 1).await?;
+        }
+        let (key, segment) = (segment_key(number), Segment { entries, writer: self.writer });
+        if self.fence == Fence::Lock {
+            self.store.put(&key, encode(&segment)).await?;
+        } else if !self.store.claim(&key, encode(&segment)).await? {
+            return Err(Error::Overtaken);
+        }
+        self.catalogue.apply(number, &segment)
+    }
+
+    async fn bind_volume(&self, last: u64) -> Result<()> {
+        let (mut volume, mut segments) = (Segment::default(), self.segments(last - VOLUME, last));
+        while let Some((_, segment)) = segments.try_next().await? {
+            volume.entries.extend(segment.entries);
+            volume.writer = segment.writer;
+            if volume.entries.len() > MOST_VOLUME_ENTRIES {
+                return Ok(());
+            }
+        }
+        self.store.put(&volume_key(last), encode(&volume)).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use object_store::memory::InMemory;
+    use pinscribe_proto::Sighting;
+    use pinscribe_proto::entry::Event;
+
+    use super::*;
+
+    fn seen(location: impl ToString) -> Vec<Entry> {
+        let location = location.to_string();
+        vec![Event::Sighting(Sighting { location, ..Sighting::default() }).into()]
+    }
+
+    fn new_store() -> Store {
+        Store::new(Arc::new(InMemory::new()))
+    }
+
+    async fn open(store: &Store, path: impl AsRef<Path>) -> Result<Ledger> {
+        Ledger::open(store.clone(), path.as_ref(), Fence::CreateOnly).await
+    }
+
+    fn locations(ledger: &Ledger) -> Vec<String> {
+        ledger.catalogue.sightings().unwrap().into_iter().map(|seen| seen.location).collect()
+    }
+
+    #[tokio::test]
+    async fn a_second_writer_never_writes_over_the_first() {
+        let (store, folder) = (new_store(), tempfile::tempdir().unwrap());
+        let first = open(&store, folder.path().join("1")).await.unwrap();
+        let second = open(&store, folder.path().join("2")).await.unwrap();
+        first.record(seen("a")).await.unwrap();
+        assert!(matches!(second.record(seen("b")).await, Err(Error::Overtaken)));
+        second.catch_up().await.unwrap();
+        second.record(seen("b")).await.unwrap();
+        first.catch_up().await.unwrap();
+        assert_eq!([locations(&first), locations(&second)], [["a", "b"]; 2]);
+    }
+
+    #[tokio::test]
+    async fn volumes_stand_in_for_their_segments_and_a_gap_is_an_error() {
+        let (store, folder) = (new_store(), tempfile::tempdir().unwrap());
+        let writer = open(&store, folder.path().join("1")).await.unwrap();
+        for number in 0..VOLUME + 3 {
+            writer.record(seen(number)).await.unwrap();
+        }
+        store.delete(&segment_key(7)).await.unwrap();
+        let reader = open(&store, folder.path().join("2")).await.unwrap();
+        assert_eq!(locations(&reader), locations(&writer));
+        store.delete(&segment_key(VOLUME + 1)).await.unwrap();
+        assert!(matches!(open(&store, folder.path().join("3")).await, Err(Error::Damaged(_))));
+    }
+
+    #[tokio::test]
+    async fn the_catalogue_of_another_log_is_started_afresh() {
+        let (stores, folder) = ([new_store(), new_store()], tempfile::tempdir().unwrap());
+        let paths = ["a", "b"].map(|name| folder.path().join(name));
+        open(&stores[0], &paths[0]).await.unwrap().record(seen("a")).await.unwrap();
+        open(&stores[1], &paths[1]).await.unwrap().record(seen("b")).await.unwrap();
+        assert_eq!(locations(&open(&stores[1], &paths[0]).await.unwrap()), ["b"]);
+    }
+}

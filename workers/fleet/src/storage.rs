@@ -1,0 +1,187 @@
+//! The workers' store in a bucket.
+
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
+use object_store::ObjectStoreExt;
+use object_store::prefix::PrefixStore;
+use pinscribe_catalog::store::{FORMAT, MARKER};
+use pinscribe_catalog::{Error, Fence, Ledger, Store, ids};
+use pinscribe_proto::{Sighting, Task};
+use pinscribe_runtime::{assets, sources};
+use prost::Message;
+
+use crate::patience::{Backoff, System, is_refusal};
+use crate::settings::Connection;
+
+/// The folders that workers keep beside the log and the bundles. `docs/design.md` lists them.
+pub mod folder {
+    pub const ATTEMPTS: &str = "attempts";
+    pub const CLAIMS: &str = "claims";
+    pub const DRAFTS: &str = "drafts";
+    pub const OPEN: &str = "open";
+    pub const ORIGINALS: &str = "originals";
+    pub const SEEN: &str = "seen";
+    pub const UNSENT: &str = "unsent";
+    pub(super) const ALL: [&str; 10] =
+        [ATTEMPTS, CLAIMS, DRAFTS, OPEN, ORIGINALS, SEEN, UNSENT, "bundles", "log", "volumes"];
+}
+
+/// How often a read may fail, while the store itself answers, before the photo does.
+const STRIKES: u32 = 12;
+const STRIKES_A_REFUSAL: u32 = 4;
+
+/// A name that is safe in a key, for anything.
+pub fn digest(of: impl AsRef<[u8]>) -> String {
+    ids::sha256(of.as_ref())[..32].into()
+}
+
+/// The same for every copy of a task, at every stage.
+pub fn ticket_id(task: &Task) -> String {
+    digest(format!("{:?} {}", task.ticket().rank(), task.sighting().location))
+}
+
+#[derive(Clone)]
+pub struct Storage {
+    pub(crate) store: Store,
+    pub address: String,
+    state_dir: PathBuf,
+}
+
+/// A ledger on the workers' log, with a catalogue file that no other process is using.
+pub struct Follower {
+    pub ledger: Ledger,
+    _lock: File,
+}
+
+impl Storage {
+    pub fn open(settings: &Connection) -> Result<Self> {
+        let address = settings.store.as_deref();
+        let address = address.context("set PINSCRIBE_STORE to s3://bucket/prefix")?;
+        let (bucket, prefix) = sources::object_at(address).context("cannot use the store")?;
+        Ok(Self {
+            store: Store::new(Arc::new(PrefixStore::new(bucket, prefix))),
+            address: address.trim_end_matches('/').into(),
+            state_dir: settings.state_dir.clone().unwrap_or_else(assets::default_folder),
+        })
+    }
+
+    /// Tells this store's streams and catalogues from those of others.
+    pub(crate) fn id(&self) -> String {
+        digest(&self.address)[..8].into()
+    }
+
+    /// Makes the store if it is new.
+    pub(crate) async fn prepare(&self) -> Result<()> {
+        if !self.store.has(MARKER).await.with_context(|| self.unusable())? {
+            self.create_marker().await?;
+        }
+        self.check_format().await
+    }
+
+    async fn create_marker(&self) -> Result<bool> {
+        let created = self.store.create(MARKER, format!("{FORMAT}\n").into()).await;
+        created.with_context(|| self.unusable())
+    }
+
+    pub async fn check_format(&self) -> Result<()> {
+        let marker = self.store.bytes(MARKER).await.with_context(|| self.unusable())?;
+        match String::from_utf8_lossy(&marker).trim() {
+            known if known.parse() == Ok(FORMAT) => Ok(()),
+            other => Err(Error::NewerFormat(self.address.clone(), other.into()).into()),
+        }
+    }
+
+    /// Some S3 servers ignore `If-None-Match`, and one reducer could then overwrite another.
+    pub(crate) async fn check_fencing(&self) -> Result<()> {
+        ensure!(
+            !self.create_marker().await?,
+            "the server of {} ignores If-None-Match, which keeps the log safe; use a newer one",
+            self.address
+        );
+        Ok(())
+    }
+
+    fn unusable(&self) -> String {
+        format!("cannot use the store {}", self.address)
+    }
+
+    pub(crate) async fn answers(&self) -> bool {
+        let probe = tokio::time::timeout(Duration::from_secs(5), self.store.has(MARKER));
+        matches!(probe.await, Ok(Ok(true)))
+    }
+
+    /// Whether a location is one of the store's own objects, and so no photo of the user's.
+    pub(crate) fn owns(&self, location: &str) -> bool {
+        let below = location.strip_prefix(&self.address).and_then(|rest| rest.strip_prefix('/'));
+        let top = below.and_then(|below| below.split('/').next());
+        top.is_some_and(|top| top == MARKER || folder::ALL.contains(&top))
+    }
+
+    pub async fn follow(&self) -> Result<Follower> {
+        let folder = self.state_dir.join("catalogues");
+        let free = || {
+            fs::create_dir_all(&folder)?;
+            for number in 1.. {
+                let path = folder.join(format!("{}-{number}.sqlite", self.id()));
+                let lock = File::create(path.with_extension("lock"))?;
+                match lock.try_lock() {
+                    Err(fs::TryLockError::WouldBlock) => {}
+                    locked => return anyhow::Ok((path, locked.map(|()| lock)?)),
+                }
+            }
+            unreachable!("there are fewer processes than numbers")
+        };
+        let (path, lock) = free().with_context(|| {
+            format!("cannot keep a catalogue in {}; set PINSCRIBE_STATE_DIR", folder.display())
+        })?;
+        let ledger = Ledger::open(self.store.clone(), &path, Fence::CreateOnly).await?;
+        Ok(Follower { ledger, _lock: lock })
+    }
+
+    pub(crate) async fn original(&self, sighting: &Sighting) -> Result<Bytes, String> {
+        let address = &sighting.original;
+        let file = if address.contains("://") {
+            let (bucket, key) = sources::object_at(address).map_err(|cause| cause.to_string())?;
+            self.read_input(|| async { Ok(bucket.get(&key).await?.bytes().await?) }).await
+        } else {
+            self.read_input(|| self.store.bytes(address)).await
+        };
+        file.map_err(|cause| format!("cannot read the file: {cause}"))
+    }
+
+    pub(crate) async fn record<M: Message + Default>(&self, key: &str) -> Result<M, String> {
+        let record = self.read_input(|| self.store.get(key)).await;
+        record.map_err(|cause| format!("cannot read {key}: {cause}"))
+    }
+
+    /// Reads what one photo needs. A fault counts against the photo only if the store answered
+    /// both before and after it, so an outage never does.
+    async fn read_input<T, F: Future<Output = Result<T, Error>>>(
+        &self,
+        read: impl Fn() -> F,
+    ) -> Result<T, String> {
+        let (mut backoff, mut strikes, mut answered) = (Backoff::new(System::Store), 0, false);
+        loop {
+            let fault = match read().await {
+                Ok(value) => return Ok(value),
+                Err(fault) => fault,
+            };
+            let answers = self.answers().await;
+            let weight = if is_refusal(&fault) { STRIKES_A_REFUSAL } else { 1 };
+            strikes = if answered && answers { strikes + weight } else { 0 };
+            answered = answers;
+            match fault {
+                _ if strikes < STRIKES => backoff.after(fault).await,
+                Error::Store(object_store::Error::NotFound { .. }) => {
+                    return Err("it is gone".into());
+                }
+                fault => return Err(fault.to_string()),
+            }
+        }
+    }
+}

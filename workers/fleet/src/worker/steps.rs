@@ -1,0 +1,126 @@
+//! The reading and writing around each stage's function.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use pinscribe_catalog::ids;
+use pinscribe_catalog::store::encode;
+use pinscribe_proto::{Bundle, Claim, Photo, Stage, Task};
+use pinscribe_runtime::{Budget, Compute};
+use pinscribe_stages::{Tools, detect, ingest, parse, run_on_crops, unsigned_recipe};
+
+use crate::Storage;
+use crate::patience::persist;
+use crate::storage::{folder, ticket_id};
+
+const CHANGED: &str = "the file changed after it was handed over; submit it again";
+
+/// An error is the photo's cause of failure.
+type Outcome<T> = Result<T, String>;
+
+pub struct Steps {
+    storage: Storage,
+    compute: Arc<Compute>,
+    stuck_after: Duration,
+    files: Budget,
+    pixels: Budget,
+}
+
+/// The first of `stages` that the photo's recipe has not switched off. Detect always has crops
+/// to cut.
+pub fn first_to_run(photo: &Photo, among: impl Fn(Stage) -> bool) -> Stage {
+    let runs = |stage| photo.recipe.as_ref().is_none_or(|recipe| recipe.runs(stage));
+    let mut stages = Stage::ALL.into_iter().filter(|&stage| among(stage));
+    stages.find(|&stage| stage == Stage::Detect || runs(stage)).unwrap_or(Stage::Reduce)
+}
+
+impl Steps {
+    pub fn new(storage: Storage, compute: Arc<Compute>, stuck_after: Duration) -> Self {
+        Self {
+            storage,
+            compute,
+            stuck_after,
+            files: Budget::of_files(),
+            pixels: Budget::of_pixels(),
+        }
+    }
+
+    /// Runs the task's stage, stores what that made, and points the task at its next stage.
+    pub async fn perform(&self, task: &mut Task) -> Outcome<()> {
+        let stage = task.stage();
+        task.photo = match (stage, task.photo.take()) {
+            (Stage::Ingest, _) => self.ingest(task).await?,
+            (_, None) => return Err("the message holds no photo".into()),
+            (Stage::Detect, Some(photo)) => Some(self.detect(task, photo).await?),
+            (Stage::Parse, Some(photo)) => Some(self.parse(photo).await?),
+            (_, Some(photo)) => Some(self.on_crops(stage, photo).await?),
+        };
+        let next = task.photo.as_ref().map(|photo| first_to_run(photo, |later| later > stage));
+        task.set_stage(next.unwrap_or(Stage::Reduce));
+        Ok(())
+    }
+
+    /// Gives no photo where another task is reading the same image, or has read it.
+    async fn ingest(&self, task: &mut Task) -> Outcome<Option<Photo>> {
+        let _room = self.files.take(task.sighting().size).await;
+        let file = self.storage.original(task.sighting()).await?;
+        let recipe = unsigned_recipe(&Vec::from_iter(task.ticket().skipped()));
+        let photo = self.compute(move |_| ingest::run(&file, &recipe)).await?;
+        task.sighting.get_or_insert_default().image_id.clone_from(&photo.image_id);
+        let key = format!("{}/{}.pb", folder::CLAIMS, photo.image_id);
+        let claim = encode(&Claim { ticket: ticket_id(task) });
+        let is_first = persist(|| self.storage.store.claim(&key, claim.clone())).await;
+        Ok((is_first || task.insist).then_some(photo))
+    }
+
+    async fn detect(&self, task: &Task, mut photo: Photo) -> Outcome<Photo> {
+        let file_room = self.files.take(task.sighting().size).await;
+        let file = self.storage.original(task.sighting()).await?;
+        let bytes = file.clone();
+        let (image_id, decoded_bytes) =
+            self.compute(move |_| Ok((ids::image(&bytes), ingest::decoded_bytes(&bytes)))).await?;
+        if image_id != photo.image_id {
+            return Err(CHANGED.into());
+        }
+        let pixel_room = self.pixels.take(decoded_bytes.map_err(|cause| cause.to_string())?).await;
+        let work = move |tools: &mut Tools| {
+            tools.models.sign(Stage::Detect, &mut photo);
+            detect::run(tools, &mut photo, &file).map(|bundle| (photo, bundle))
+        };
+        let (mut photo, bundle) = self.compute(work).await?;
+        drop((file_room, pixel_room));
+        photo.bundle = persist(|| self.storage.store.put_bundle(&image_id, &bundle)).await;
+        Ok(photo)
+    }
+
+    async fn on_crops(&self, stage: Stage, mut photo: Photo) -> Outcome<Photo> {
+        let bundle: Bundle = self.storage.record(&photo.bundle).await?;
+        self.compute(move |tools| {
+            tools.models.sign(stage, &mut photo);
+            run_on_crops(tools, &[stage], &mut photo, &bundle).map(|()| photo)
+        })
+        .await
+    }
+
+    async fn parse(&self, mut photo: Photo) -> Outcome<Photo> {
+        self.compute(move |_| {
+            parse::run(&mut photo);
+            Ok(photo)
+        })
+        .await
+    }
+
+    /// The models were tried at the start, so even their errors are this photo's.
+    async fn compute<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Tools) -> pinscribe_stages::Result<T> + Send + 'static,
+    ) -> Outcome<T> {
+        let Ok(outcome) = tokio::time::timeout(self.stuck_after, self.compute.run(work)).await
+        else {
+            // A thread cannot be stopped, so a hang is turned into a crash.
+            tracing::error!("stuck on a photo; stopping");
+            std::process::exit(2);
+        };
+        outcome.map_err(|panic| panic.to_string())?.map_err(|cause| cause.to_string())
+    }
+}

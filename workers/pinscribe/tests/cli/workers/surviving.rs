@@ -1,0 +1,101 @@
+use std::fs;
+
+use pinscribe_rig::{STAGES, kills, until};
+
+use super::{generate, rig, total};
+
+#[test]
+fn sigkill_at_random_moments_loses_and_doubles_nothing() {
+    let mut rig = rig();
+    generate(&rig, 60);
+    assert!(kills::survive(&mut rig, "photos", 24, 1) > 0);
+}
+
+#[test]
+fn an_outage_fails_no_photo_and_no_liveness_probe() {
+    let mut rig = rig();
+    generate(&rig, 12);
+    rig.run(&["run", "photos", "--out", "reference"]);
+    rig.start(&["detect"]);
+    until("it is ready", || rig.page("detect", "/readyz").0 == 200);
+    rig.signal("detect", "STOP");
+    rig.start(&["ingest"]);
+    rig.run(&["submit", "photos"]);
+    until("all wait for detect", || rig.status()["stages"][1]["backfill"] == 12);
+    rig.kill("s3");
+    rig.signal("detect", "CONT");
+    until("faults pile up", || rig.metric("detect", "pinscribe_faults_total") > 20.0);
+    assert_eq!(rig.page("detect", "/readyz"), (503, "the store does not answer\n".into()));
+    assert!(rig.metric("detect", "pinscribe_tasks_in_hand") <= 6.0);
+    rig.kill("nats");
+    until("it misses NATS", || rig.page("detect", "/readyz").1 == "NATS does not answer\n");
+    assert_eq!(rig.page("detect", "/healthz").0, 200);
+
+    rig.start(&[&STAGES[2..], &["nats", "s3"]].concat());
+    rig.await_servers();
+    assert!(rig.run(&["submit", "photos", "--wait"]).contains("12 done, 0 failed"));
+    rig.assert_same_as("reference");
+}
+
+#[test]
+fn the_store_alone_brings_everything_back() {
+    let mut rig = rig();
+    generate(&rig, 8);
+    rig.run(&["run", "photos", "--out", "reference"]);
+    rig.env.insert("PINSCRIBE_TAKEOVER_SECONDS", "600".into());
+    rig.start(&STAGES);
+    rig.run(&["submit", "photos/sample-00001.jpg", "--wait"]);
+    rig.kill("ocr");
+    rig.run(&["submit", "photos"]);
+    until("the rest wait for ocr", || total(&rig, "batches", "queued") == 7);
+    for (process, disk) in [("nats", "nats"), ("reduce", "state")] {
+        rig.kill(process);
+        fs::remove_dir_all(rig.path(disk)).unwrap();
+    }
+    fs::remove_dir_all(rig.path("photos")).unwrap();
+
+    rig.start(&["nats", "ocr", "reduce"]);
+    rig.await_servers();
+    assert!(rig.run(&["recover"]).contains("queued again: 7"));
+    until("all are done", || total(&rig, "batches", "done") == 8);
+    rig.assert_same_as("reference");
+}
+
+#[test]
+fn a_standby_takes_over_and_the_frozen_leader_does_no_harm() {
+    let mut rig = rig();
+    generate(&rig, 10);
+    rig.run(&["run", "photos", "--out", "reference"]);
+    rig.start(&STAGES);
+    rig.await_event("reduce", "leading");
+    rig.start(&["reduce-2"]);
+    rig.run(&["submit", "photos/sample-00001.jpg", "--wait"]);
+    assert!(rig.events("reduce-2", "leading").is_empty());
+
+    rig.signal("reduce", "STOP");
+    rig.run(&["submit", "photos"]);
+    until("the standby has written", || rig.metric("reduce-2", "pinscribe_tasks_total") > 0.0);
+    rig.signal("reduce", "CONT");
+    until("the old leader stands by", || rig.events("reduce", "standing by").len() > 1);
+    rig.run(&["submit", "photos", "--wait"]);
+    rig.assert_same_as("reference");
+}
+
+#[test]
+fn sigterm_drains_so_that_nothing_is_done_twice() {
+    let mut rig = rig();
+    generate(&rig, 24);
+    rig.env.insert("PINSCRIBE_TAKEOVER_SECONDS", "600".into());
+    rig.start(&STAGES);
+    rig.run(&["submit", "photos"]);
+    for stage in STAGES {
+        until("it is at work", || rig.metric(stage, "pinscribe_tasks_total") > 0.0);
+        rig.signal(stage, "TERM");
+        assert!(rig.await_end(stage).success());
+        rig.start(&[stage]);
+    }
+    assert!(rig.run(&["submit", "photos", "--wait"]).contains("24 done"));
+    STAGES
+        .iter()
+        .for_each(|stage| assert_eq!(rig.metric(stage, "pinscribe_redelivered_total"), 0.0));
+}

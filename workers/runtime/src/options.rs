@@ -1,0 +1,109 @@
+//! The options that both drivers take.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::builder::BoolishValueParser;
+use clap::{Args, ValueEnum};
+use pinscribe_proto::Stage;
+use pinscribe_stages::grouping::Grouping;
+use regex::Regex;
+
+use crate::assets::Assets;
+
+/// How photos are to be read and grouped.
+#[derive(Args, Clone)]
+pub struct ReadingOptions {
+    /// Each image is one label, already cropped
+    #[arg(long, value_parser = BoolishValueParser::new())]
+    single_labels: bool,
+    /// Steps to switch off, separated by commas
+    #[arg(long, value_delimiter = ',', value_name = "STEP")]
+    skip: Vec<Step>,
+    /// A regular expression for file names, with (?<specimen>…) and optionally (?<order>…) and (?<side>…)
+    #[arg(long, value_name = "REGEX", value_parser = name_pattern)]
+    name_pattern: Option<Regex>,
+    /// Images with the same barcode show one specimen; REGEX says which codes are specimens' own
+    #[arg(long, value_name = "REGEX")]
+    code_pattern: Option<Regex>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Step {
+    Detect,
+    Classify,
+    Orient,
+    Ocr,
+    Parse,
+    Cluster,
+    Group,
+}
+
+fn name_pattern(source: &str) -> Result<Regex> {
+    let pattern = Regex::new(source)?;
+    ensure!(
+        pattern.capture_names().any(|name| name == Some("specimen")),
+        "it has no group (?<specimen>…)"
+    );
+    Ok(pattern)
+}
+
+impl ReadingOptions {
+    pub fn runs(&self, step: Step) -> bool {
+        !(self.skip.contains(&step) || (step == Step::Detect && self.single_labels))
+    }
+
+    pub fn skipped_stages(&self) -> Vec<Stage> {
+        let stages = [
+            (Step::Detect, Stage::Detect),
+            (Step::Classify, Stage::Classify),
+            (Step::Orient, Stage::Orient),
+            (Step::Ocr, Stage::Ocr),
+            (Step::Parse, Stage::Parse),
+        ];
+        stages.into_iter().filter(|(step, _)| !self.runs(*step)).map(|(_, stage)| stage).collect()
+    }
+
+    pub fn grouping(&self) -> Grouping {
+        if !self.runs(Step::Group) {
+            return Grouping::default();
+        }
+        Grouping {
+            mapping: None,
+            name_pattern: self.name_pattern.clone(),
+            conveyor_names: true,
+            code_pattern: self.code_pattern.clone(),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct ModelOptions {
+    /// The folder of downloaded models [default: pinscribe in the user's cache]
+    #[arg(long, env = "PINSCRIBE_MODELS", value_name = "DIR")]
+    pub models: Option<PathBuf>,
+    /// Read with the built-in models alone
+    #[arg(long, value_parser = BoolishValueParser::new())]
+    pub no_second_reader: bool,
+    /// Download nothing
+    #[arg(long, env = "PINSCRIBE_OFFLINE", value_parser = BoolishValueParser::new())]
+    offline: bool,
+    /// Threads that read photos [default: one a core, up to 6 in `run` and 2 in a worker]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZero<usize>>,
+}
+
+impl ModelOptions {
+    pub fn assets<'a>(&self, say: &'a dyn Fn(&str)) -> Assets<'a> {
+        Assets::new(self.models.clone(), self.offline, say)
+    }
+
+    pub fn threads(&self, most_by_default: usize) -> usize {
+        self.threads.map_or(cores().min(most_by_default), NonZero::get)
+    }
+}
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZero::get)
+}
