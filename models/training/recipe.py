@@ -25,6 +25,9 @@ Batch = dict[str, Tensor]
 Losses = Callable[[Tensor, Batch], dict[str, Tensor]]
 Size = int | tuple[int, int]
 
+# Where the processor lacks bfloat16, PyTorch emulates it some ten times slower than float32.
+PRECISION = torch.bfloat16 if torch.ops.mkldnn._is_mkldnn_bf16_supported() else torch.float32
+
 
 def conv(inputs: int, outputs: int, stride: Size = 1, kernel: Size = 3, gap: int = 1) -> nn.Module:
     rows, columns = (kernel, kernel) if isinstance(kernel, int) else kernel
@@ -73,7 +76,7 @@ class Muon(torch.optim.Optimizer):
             for weight in group["params"]:
                 momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
                 momentum.lerp_(weight.grad, 0.07)
-                update = weight.grad.lerp(momentum, 0.93).flatten(1).bfloat16()
+                update = weight.grad.lerp(momentum, 0.93).flatten(1).to(PRECISION)
                 update = update / (update.norm() + 1e-7)
                 for _ in range(4):
                     gram = update @ update.T
@@ -108,7 +111,7 @@ def train(
         done = (time.monotonic() - start) / (60 * options.minutes)
         if done >= 1:
             break
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", enabled=PRECISION == torch.bfloat16):
             output = model(pixels(batch))
         parts = losses(output.float(), batch)
         torch.stack(list(parts.values())).sum().backward()
