@@ -15,13 +15,14 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use object_store::aws::{AmazonS3, AmazonS3Builder};
 use serde_json::Value;
 use tempfile::TempDir;
 pub use tools::MODELS;
 
 pub const STAGES: [&str; 7] = ["ingest", "detect", "classify", "orient", "ocr", "parse", "reduce"];
-pub const BUCKET: &str = "museum";
-pub const S3_USER: &str = "curator";
+const BUCKET: &str = "museum";
+const S3_USER: &str = "curator";
 pub const S3_SECRET: &str = "only-for-tests";
 /// Not a measure of speed, only an end to a test that hangs.
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -99,6 +100,12 @@ impl Rig {
         until("NATS listens", || {
             std::net::TcpStream::connect(("127.0.0.1", self.nats_port)).is_ok()
         });
+    }
+
+    pub fn bucket(&self) -> AmazonS3 {
+        let at = AmazonS3Builder::new().with_endpoint(&self.env["AWS_ENDPOINT_URL"]);
+        let signed_in = at.with_access_key_id(S3_USER).with_secret_access_key(S3_SECRET);
+        signed_in.with_allow_http(true).with_bucket_name(BUCKET).build().unwrap()
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -242,11 +249,23 @@ impl Rig {
         self.run(&["export", "--format", "jsonl", "--out", "exported"]);
         for file in ["labels.jsonl", "specimens.jsonl", "images.csv"] {
             let [ours, theirs] = ["exported", result_folder]
-                .map(|folder| fs::read_to_string(self.path(folder).join(file)).unwrap());
+                .map(|folder| fs::read_to_string(self.path(folder).join(file)).unwrap())
+                .map(with_clusters_numbered);
             ours.lines().zip(theirs.lines()).for_each(|(our, their)| assert_eq!(our, their));
             assert!(!ours.is_empty() && ours == theirs, "{file} has other rows");
         }
     }
+}
+
+/// A cluster's id depends on the passes that came before. Which labels share one does not.
+fn with_clusters_numbered(lines: String) -> String {
+    const KEY: &str = r#""cluster":""#;
+    let (mut parts, mut numbers) = (lines.split(KEY), BTreeMap::new());
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |numbered, part| {
+        let ((id, rest), next) = (part.split_once('"').unwrap(), numbers.len());
+        numbered + &format!("{KEY}{}\"{rest}", numbers.entry(id).or_insert(next))
+    })
 }
 
 impl Drop for Rig {

@@ -4,23 +4,27 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pinscribe_proto::entry::Event;
-use pinscribe_proto::{JobStatus, Membership, Photo, Segment, Sighting, Stage};
+use pinscribe_proto::{JobStatus, Membership, Naming, Photo, Segment, Sighting, Stage};
+use pinscribe_text::cluster::Names;
 use prost::Message;
 use rusqlite::{Connection, Params, Row, params};
 
 use crate::{Error, Result};
 
 /// A catalogue of any other version is thrown away and rebuilt, so this needs no migrations.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 const SCHEMA: &str = "
     CREATE TABLE applied (segment INTEGER NOT NULL, writer INTEGER NOT NULL);
     INSERT INTO applied VALUES (0, 0);
-    CREATE TABLE photos (image_id TEXT PRIMARY KEY, segment INTEGER, message BLOB NOT NULL);
+    CREATE TABLE photos (
+        image_id TEXT PRIMARY KEY, first_segment INTEGER, segment INTEGER, message BLOB NOT NULL);
+    CREATE INDEX arrivals ON photos (first_segment);
     CREATE TABLE sightings (
         location TEXT PRIMARY KEY, job TEXT, failed_at INTEGER, message BLOB NOT NULL);
     CREATE INDEX failures ON sightings (location, failed_at) WHERE failed_at IS NOT NULL;
     CREATE TABLE jobs (name TEXT PRIMARY KEY, done INTEGER, failed INTEGER, segment INTEGER);
     CREATE TABLE memberships (message BLOB NOT NULL);
+    CREATE TABLE namings (message BLOB NOT NULL);
 ";
 const SIGHTING: &str = "SELECT message FROM sightings WHERE location = ?";
 
@@ -78,7 +82,8 @@ impl Catalogue {
         for entry in &segment.entries {
             match &entry.event {
                 Some(Event::Photo(photo)) => execute(
-                    "REPLACE INTO photos VALUES (?, ?, ?)",
+                    "INSERT INTO photos VALUES (?1, ?2, ?2, ?3)
+                     ON CONFLICT DO UPDATE SET segment = ?2, message = ?3",
                     params![photo.image_id, number, photo.encode_to_vec()],
                 ),
                 Some(Event::Sighting(seen)) => {
@@ -93,6 +98,9 @@ impl Catalogue {
                 Some(Event::Forgotten(location)) => forget(location),
                 Some(Event::Membership(member)) => {
                     execute("INSERT INTO memberships VALUES (?)", params![member.encode_to_vec()])
+                }
+                Some(Event::Naming(naming)) => {
+                    execute("INSERT INTO namings VALUES (?)", params![naming.encode_to_vec()])
                 }
                 None => Err(Error::Damaged("the log has an entry of an unknown kind".into())),
             }?;
@@ -113,10 +121,20 @@ impl Catalogue {
             .ok_or_else(|| Error::Damaged(format!("the log has no result for {}", sighting.path)))
     }
 
+    /// The photos of the images that the segment with this number was the first to record.
+    pub fn arrivals(&self, segment: u64) -> Result<Vec<Photo>> {
+        let sql = "SELECT message FROM photos WHERE first_segment = ?";
+        messages(&self.lock(), sql, [segment.cast_signed()])
+    }
+
     /// Whether the image's photo may have been recorded after the segment with this number.
     pub fn changed_since(&self, image_id: &str, segment: u64) -> Result<bool> {
         let sql = "SELECT 1 FROM photos WHERE image_id = ? AND segment > ?";
         Ok(self.lock().prepare_cached(sql)?.exists(params![image_id, segment.cast_signed()])?)
+    }
+
+    pub fn has_photos(&self) -> Result<bool> {
+        Ok(self.lock().prepare_cached("SELECT 1 FROM sightings")?.exists([])?)
     }
 
     pub fn sighting(&self, location: &str) -> Result<Option<Sighting>> {
@@ -169,6 +187,12 @@ impl Catalogue {
     /// Oldest first.
     pub fn memberships(&self) -> Result<Vec<Membership>> {
         messages(&self.lock(), "SELECT message FROM memberships ORDER BY rowid", [])
+    }
+
+    pub fn cluster_names(&self) -> Result<Names> {
+        let sql = "SELECT message FROM namings ORDER BY rowid";
+        let namings: Vec<Naming> = messages(&self.lock(), sql, [])?;
+        Ok(namings.into_iter().flat_map(|new| new.variants.into_iter().zip(new.clusters)).collect())
     }
 }
 

@@ -17,7 +17,3 @@ pub fn label(image_id: &str, serial: u32) -> String {
 pub fn specimen(key: &str) -> String {
     format!("S{}", &sha256(key.as_bytes())[..16])
 }
-
-pub fn cluster(identity: &str) -> String {
-    format!("C{}", &sha256(identity.as_bytes())[..16])
-}

@@ -9,7 +9,8 @@ use pinscribe_catalog::{Ledger, ResultFolder};
 use pinscribe_fleet::settings::Connection;
 use pinscribe_fleet::{Nats, Storage};
 use pinscribe_runtime::options::cores;
-use pinscribe_runtime::{Compute, results};
+use pinscribe_runtime::Compute;
+use pinscribe_runtime::results::{self, Reduction};
 use pinscribe_stages::Models;
 
 use crate::progress::Bar;
@@ -41,8 +42,8 @@ pub async fn run(
     if let Some(dir) = dir {
         ensure!(ResultFolder::exists(&dir), "{} is no result folder", dir.display());
         let folder = ResultFolder::open(&dir).await?;
-        results::record_specimens(&folder.ledger).await?;
-        return write(&folder.ledger, &out).await;
+        ensure!(folder.ledger.catalogue.has_photos()?, "{} holds no photos' results", dir.display());
+        return write(&folder.ledger, Reduction::recorded(&folder.ledger, true).await?, &out).await;
     }
     let storage = Storage::open(&connection)?;
     storage.check_format().await?;
@@ -55,12 +56,14 @@ pub async fn run(
         }
         Err(cause) => say(&format!("exporting what the store holds so far: {cause:#}")),
     }
-    write(&storage.follow().await?.ledger, &out).await
+    let follower = storage.follow().await?;
+    let catalogue = &follower.ledger.catalogue;
+    write(&follower.ledger, Reduction::of(catalogue, catalogue.sightings()?, true)?, &out).await
 }
 
-async fn write(ledger: &Ledger, out: &Path) -> Result<ExitCode> {
+async fn write(ledger: &Ledger, reduction: Reduction, out: &Path) -> Result<ExitCode> {
     let compute = Compute::new(Models::built_in(), cores())?;
-    let totals = results::write(ledger, out, &compute, true, &Bar::new()).await?;
+    let totals = results::write(ledger, reduction, out, &compute, &Bar::new()).await?;
     println!("photos: {} done, {} failed", totals.images - totals.failed, totals.failed);
     print_totals(totals, out);
     Ok(ExitCode::SUCCESS)

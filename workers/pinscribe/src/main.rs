@@ -1,9 +1,11 @@
 //! The command line.
 
+mod evaluate;
 mod export;
 mod progress;
 mod run;
 mod sample;
+mod transcripts;
 mod workers;
 
 use std::path::PathBuf;
@@ -39,6 +41,11 @@ enum Command {
         #[arg(long, env = "PINSCRIBE_MODELS", value_name = "DIR")]
         models: Option<PathBuf>,
     },
+    #[command(flatten)]
+    Transcripts(transcripts::Command),
+    /// Pick labels to transcribe, or score a run against such a reference
+    #[command(subcommand)]
+    Evaluate(evaluate::Command),
     /// Write the results of a result folder, or of the workers' store
     Export(Box<export::Options>),
     #[command(flatten)]
@@ -69,6 +76,8 @@ fn execute(command: Command) -> Result<ExitCode> {
             return execute(CommandLine::parse_from::<_, PathBuf>(arguments).command);
         }
         Command::Sample(options) => sample::write(&options)?,
+        Command::Transcripts(command) => transcripts::run(command)?,
+        Command::Evaluate(command) => evaluate::run(command)?,
         Command::Export(options) => return runtime()?.block_on(export::run(*options)),
         Command::Workers(command) => {
             let _observation = Observation::of_command()?;

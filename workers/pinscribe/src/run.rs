@@ -11,7 +11,8 @@ use pinscribe_catalog::export::Totals;
 use pinscribe_runtime::local::Driver;
 use pinscribe_runtime::options::{ModelOptions, ReadingOptions, Step};
 use pinscribe_runtime::sources::Listing;
-use pinscribe_runtime::{Compute, results};
+use pinscribe_runtime::Compute;
+use pinscribe_runtime::results::{self, Reduction};
 use pinscribe_stages::Models;
 use pinscribe_stages::grouping::Grouping;
 use pinscribe_stages::mapping::Mapping;
@@ -83,9 +84,9 @@ pub fn run(options: Options) -> Result<ExitCode> {
         let (folder, bar) = (ResultFolder::open(&options.out).await?, Bar::new());
         let driver = Driver::new(folder.ledger.clone(), compute, recipe, grouping);
         let summary = driver.read(listing, &bar).await?;
-        results::record_specimens(&folder.ledger).await?;
-        let clusters = options.reading.runs(Step::Cluster);
-        let totals = results::write(&folder.ledger, &options.out, &driver.compute, clusters, &bar);
+        let (ledger, clusters) = (&folder.ledger, options.reading.runs(Step::Cluster));
+        let reduction = Reduction::recorded(ledger, clusters).await?;
+        let totals = results::write(ledger, reduction, &options.out, &driver.compute, &bar);
         anyhow::Ok((summary, totals.await?))
     })?;
     let seconds = started.elapsed().as_secs_f32();

@@ -13,30 +13,41 @@ use pinscribe_stages::reduce::{self, Clustering};
 
 use crate::{Compute, Progress};
 
-/// How many specimens there are, and the entries that fix the ids of new or regrouped ones.
-pub fn new_memberships(
-    catalogue: &Catalogue,
-    sightings: &[Sighting],
-) -> Result<(usize, Vec<Entry>)> {
-    let (specimens, new) = specimens::gather(sightings, &catalogue.memberships()?);
-    Ok((specimens.len(), new.into_iter().map(|new| Event::Membership(new).into()).collect()))
+/// The outcome of a global pass.
+pub struct Reduction {
+    sightings: Vec<Sighting>,
+    pub clustering: Clustering,
+    pub specimens: usize,
+    /// What the log's writer must record, so that the ids of specimens and clusters stay put.
+    pub entries: Vec<Entry>,
 }
 
-/// For the log's one writer, before an export.
-pub async fn record_specimens(ledger: &Ledger) -> Result<()> {
-    let (_, entries) = new_memberships(&ledger.catalogue, &ledger.catalogue.sightings()?)?;
-    Ok(ledger.record(entries).await?)
+impl Reduction {
+    pub fn of(catalogue: &Catalogue, sightings: Vec<Sighting>, clusters: bool) -> Result<Self> {
+        let clustering =
+            if clusters { reduce::run(catalogue, &sightings)? } else { Clustering::default() };
+        let (specimens, new) = specimens::gather(&sightings, &catalogue.memberships()?);
+        let memberships = new.into_iter().map(|new| Event::Membership(new).into());
+        let entries = memberships.chain(reduce::naming(&clustering)).collect();
+        Ok(Self { specimens: specimens.len(), sightings, clustering, entries })
+    }
+
+    /// For the log's one writer.
+    pub async fn recorded(ledger: &Ledger, clusters: bool) -> Result<Self> {
+        let mut reduction = Self::of(&ledger.catalogue, ledger.catalogue.sightings()?, clusters)?;
+        ledger.record(std::mem::take(&mut reduction.entries)).await?;
+        Ok(reduction)
+    }
 }
 
 pub async fn write(
     ledger: &Ledger,
+    Reduction { sightings, clustering, .. }: Reduction,
     out: &Path,
     compute: &Compute,
-    clusters: bool,
     progress: &dyn Progress,
 ) -> Result<Totals> {
     let out = &Destination::open(out, ledger).await?;
-    let sightings = ledger.catalogue.sightings()?;
     let images: Vec<&Sighting> = reduce::distinct_images(&sightings).collect();
     progress.start("crops", images.len());
     let each_image = |sighting| async move {
@@ -49,8 +60,6 @@ pub async fn write(
         .await?;
     out.crops_are_current(ledger)?;
 
-    let clustering =
-        if clusters { reduce::run(&ledger.catalogue, &sightings)? } else { Clustering::default() };
     let (specimens, _) = specimens::gather(&sightings, &ledger.catalogue.memberships()?);
     Ok(export::write(out, ledger, &sightings, &specimens, &clustering).await?)
 }

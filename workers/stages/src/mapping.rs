@@ -15,8 +15,8 @@ const fn columns(needs_specimen: bool) -> [Column; 4] {
     [
         Column { headings: image, required: true },
         Column { headings: specimen, required: needs_specimen },
-        Column { headings: &["order", "pinorder"], required: false },
-        Column { headings: &["side"], required: false },
+        Column::optional(&["order", "pinorder"]),
+        Column::optional(&["side"]),
     ]
 }
 

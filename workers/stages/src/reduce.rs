@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use pinscribe_catalog::export::transcript;
 use pinscribe_catalog::{Catalogue, Result};
-use pinscribe_proto::Sighting;
+use pinscribe_proto::entry::Event;
+use pinscribe_proto::{Entry, Naming, Sighting};
 use pinscribe_text::cluster::Clusterer;
 pub use pinscribe_text::cluster::Clustering;
 
@@ -26,5 +27,11 @@ pub fn run(catalogue: &Catalogue, sightings: &[Sighting]) -> Result<Clustering> 
             .filter_map(transcript)
             .for_each(|label| clusterer.add(label));
     }
-    Ok(clusterer.finish())
+    Ok(clusterer.finish(&catalogue.cluster_names()?))
+}
+
+/// What the log needs for the next pass to keep these clusters' ids.
+pub fn naming(clustering: &Clustering) -> Option<Entry> {
+    let (variants, clusters) = clustering.new_names.iter().copied().unzip();
+    (!clustering.new_names.is_empty()).then(|| Event::Naming(Naming { variants, clusters }).into())
 }

@@ -14,6 +14,7 @@ mod label;
 mod photos;
 mod plane;
 mod props;
+mod readings;
 mod sample;
 mod scene;
 mod shapes;
@@ -24,6 +25,7 @@ pub use card::{Card, Class, Code, Line};
 pub use chance::Chance;
 pub use fastrand::Rng;
 pub use fonts::Fonts;
+pub use readings::{Reading, misread};
 pub use rxing::BarcodeFormat;
 pub use scene::{Object, Photo};
 

@@ -31,6 +31,16 @@ pub struct Column {
     pub required: bool,
 }
 
+impl Column {
+    pub const fn required(headings: &'static [&'static str]) -> Self {
+        Self { headings, required: true }
+    }
+
+    pub const fn optional(headings: &'static [&'static str]) -> Self {
+        Self { headings, required: false }
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub struct Row<const N: usize> {
     pub line: u64,
@@ -87,13 +97,15 @@ fn line_of(record: &csv::StringRecord) -> u64 {
     record.position().map_or(0, csv::Position::line)
 }
 
+pub(crate) fn plain_heading(heading: &str) -> String {
+    heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
 fn positions<const N: usize>(
     header: &csv::StringRecord,
     columns: &[Column; N],
 ) -> Result<Option<[Option<usize>; N]>, TableError> {
-    let plain =
-        |heading: &str| heading.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect();
-    let headings: Vec<String> = header.iter().map(plain).collect();
+    let headings: Vec<String> = header.iter().map(plain_heading).collect();
     let position = |column: &Column| {
         column.headings.iter().find_map(|wanted| headings.iter().position(|found| found == wanted))
     };
@@ -134,8 +146,8 @@ mod tests {
     use super::*;
 
     const COLUMNS: [Column; 2] = [
-        Column { headings: &["image", "filename"], required: true },
-        Column { headings: &["specimen"], required: true },
+        Column::required(&["image", "filename"]),
+        Column::required(&["specimen"]),
     ];
 
     fn rows(text: &str) -> Result<Vec<Row<2>>, TableError> {

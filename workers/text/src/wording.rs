@@ -5,11 +5,6 @@ use std::sync::LazyLock;
 use regex::Regex;
 use unicode_normalization::char::{compose, is_combining_mark};
 
-const MONTHS: &str = "january february march april june july august september sept october november \
-    december januar jänner februar märz juni juli oktober dezember janvier février mars avril juin \
-    juillet août septembre octobre novembre décembre enero febrero marzo abril mayo junio julio \
-    agosto septiembre octubre noviembre diciembre maio junho julho maggio giugno luglio";
-
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
 }
@@ -33,10 +28,6 @@ static CATALOGUE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
 });
 static BARE_NUMBER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^[0-9]{6,}$|^[0-9]{1,3},[0-9]{3}$"));
-
-pub fn is_month(lower_case_word: &str) -> bool {
-    MONTHS.split(' ').any(|month| month == lower_case_word)
-}
 
 /// Whether this is a catalogue label: a link or an institution's serial number, and little else.
 pub fn is_identifier(text: &str) -> bool {

@@ -77,18 +77,18 @@ impl Destination {
 }
 
 /// A file that takes its name only once it is whole.
-pub(super) struct Draft {
+pub struct Draft {
     path: PathBuf,
     file: BufWriter<File>,
 }
 
 impl Draft {
-    pub(super) fn create(path: PathBuf) -> Result<Self> {
+    pub fn create(path: PathBuf) -> Result<Self> {
         let file = File::create(path.with_added_extension("part")).map_err(Error::at(&path))?;
         Ok(Self { path, file: BufWriter::new(file) })
     }
 
-    pub(super) fn write(
+    pub fn write(
         &mut self,
         write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
     ) -> Result<()> {
@@ -102,7 +102,7 @@ impl Draft {
         })
     }
 
-    pub(super) fn publish(mut self) -> Result<()> {
+    pub fn publish(mut self) -> Result<()> {
         self.write(Write::flush)?;
         drop(self.file);
         fs::rename(self.path.with_added_extension("part"), &self.path)

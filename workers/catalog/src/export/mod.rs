@@ -1,9 +1,11 @@
 //! The files that people and programs read. They are written afresh from the catalogue each time.
 
+mod clusters;
 mod destination;
 mod report;
 mod rows;
-mod spreadsheet;
+pub mod spreadsheet;
+pub mod transcripts;
 
 use std::collections::HashMap;
 use std::io::Write;
@@ -14,18 +16,21 @@ use serde::Serialize;
 
 use crate::specimens::Specimen;
 use crate::{Ledger, Result};
-pub use destination::Destination;
-use destination::Draft;
+use clusters::ClusterFiles;
+pub use destination::{Destination, Draft};
 use report::Report;
 pub use rows::transcript;
 use rows::{ImageRow, LabelRow, SpecimenRow};
 use spreadsheet::Sheet;
 
 /// All that an export puts into a result folder.
-pub const NAMES: [&str; 7] = [
+pub const NAMES: [&str; 10] = [
     "labels.jsonl",
     "images.jsonl",
     "specimens.jsonl",
+    "clusters.jsonl",
+    "clusters.csv",
+    "clusters.tsv",
     "labels.csv",
     "images.csv",
     "report.html",
@@ -73,6 +78,7 @@ pub async fn write(
         clusters: clustering.clusters.len(),
         ..Totals::default()
     };
+    let mut cluster_files = ClusterFiles::new(&folder.path, clustering)?;
     let mut report = Report::new(sightings.len(), clustering);
     // A specimen's images stay together and in pin order.
     let unplaced = sightings.iter().filter(|sighting| sighting.placement.is_none());
@@ -91,10 +97,11 @@ pub async fn write(
         for label in &labels {
             label_lines.json_line(label)?;
             label_sheet.add(label)?;
+            cluster_files.add(label.id, &label.standing)?;
         }
         totals.failed += usize::from(photo.is_none());
         totals.labels += labels.len();
-        totals.to_review += labels.iter().filter(|label| label.needs_review).count();
+        totals.to_review += labels.iter().filter(|label| label.standing.needs_review).count();
         report.consider(folder, &ledger.store, photo.as_ref(), &image, &labels).await?;
     }
     let mut page = create("report.html")?;
@@ -108,6 +115,6 @@ pub async fn write(
         image_sheet.into_draft(),
         label_sheet.into_draft(),
     ];
-    drafts.into_iter().try_for_each(Draft::publish)?;
+    drafts.into_iter().chain(cluster_files.finish()?).try_for_each(Draft::publish)?;
     Ok(totals)
 }

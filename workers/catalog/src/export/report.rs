@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::rows::{ImageRow, LabelRow};
 use super::{Destination, Totals};
-use crate::{Error, Result, Store, ids};
+use crate::{Error, Result, Store};
 
 const PHOTOS: usize = 100;
 const CLUSTERS: usize = 30;
@@ -46,7 +46,7 @@ impl Report {
                 .map(|c| json!({"consensus": c.consensus, "size": c.size, "members": []}))
                 .collect(),
             clusters_with_copies,
-            shown: largest.iter().map(|cluster| ids::cluster(&cluster.identity)).zip(0..).collect(),
+            shown: largest.iter().map(|cluster| cluster.id.to_string()).zip(0..).collect(),
         }
     }
 
@@ -70,7 +70,7 @@ impl Report {
             Ok(json!({"label": label, "jpeg": BASE64_STANDARD.encode(jpeg)}))
         };
         for label in labels {
-            let place = label.cluster.as_ref().and_then(|id| self.shown.get(id));
+            let place = label.standing.cluster.as_ref().and_then(|id| self.shown.get(id));
             let members = place.and_then(|&place| self.clusters[place]["members"].as_array_mut());
             if let Some(members) = members.filter(|members| members.len() < CROPS_A_CLUSTER) {
                 members.push(with_crop(label)?);

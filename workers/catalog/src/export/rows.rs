@@ -6,8 +6,8 @@ use pinscribe_proto::{Flag, Label, Photo, Rect, Script, Side, Sighting, plain_na
 use pinscribe_text::cluster::{Clustering, Transcript};
 use serde::Serialize;
 
+use super::clusters::Standing;
 use super::crop_path;
-use crate::ids;
 use crate::specimens::{Specimen, placement};
 
 type Fields = BTreeMap<String, String>;
@@ -109,7 +109,7 @@ struct CodeRow<'a> {
 
 #[derive(Serialize)]
 pub struct LabelRow<'a> {
-    id: &'a str,
+    pub id: &'a str,
     specimen: Option<&'a str>,
     image: &'a str,
     pin_order: Option<u32>,
@@ -124,11 +124,8 @@ pub struct LabelRow<'a> {
     text: &'a str,
     confidence: f32,
     character_confidences: &'a [f32],
-    pub cluster: Option<String>,
-    cluster_size: usize,
-    consensus: &'a str,
-    pub needs_review: bool,
-    flags: Vec<String>,
+    #[serde(flatten)]
+    pub standing: Standing<'a>,
     fields: Fields,
     pub crop: String,
     lines_reread: u32,
@@ -137,12 +134,7 @@ pub struct LabelRow<'a> {
 
 impl<'a> LabelRow<'a> {
     pub fn new(label: &'a Label, image: &'a ImageRow, clustering: &'a Clustering) -> Self {
-        let found = transcript(label).and_then(|transcript| clustering.find(transcript));
-        let mut flags: Vec<String> =
-            label.flags().map(|flag| plain_name(flag.as_str_name())).collect();
-        if let Some((_, false)) = found {
-            flags.push("differs_from_cluster".into());
-        }
+        let flags = label.flags().map(|flag| plain_name(flag.as_str_name())).collect();
         Self {
             id: &label.id,
             specimen: image.specimen,
@@ -163,11 +155,7 @@ impl<'a> LabelRow<'a> {
             text: &label.text,
             confidence: label.confidence(),
             character_confidences: &label.confidences,
-            cluster: found.map(|(cluster, _)| ids::cluster(&cluster.identity)),
-            cluster_size: found.map_or(1, |(cluster, _)| cluster.size),
-            consensus: found.map_or(&label.text, |(cluster, _)| &cluster.consensus),
-            needs_review: !flags.is_empty(),
-            flags,
+            standing: Standing::new(clustering, transcript(label), flags),
             fields: Fields::new(),
             crop: crop_path(&label.id),
             lines_reread: label.lines_reread,

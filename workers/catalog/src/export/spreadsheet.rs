@@ -1,4 +1,4 @@
-//! CSV that a spreadsheet opens without running, converting or garbling any of it.
+//! Tables that a spreadsheet opens without running, converting or garbling any of it.
 
 use std::io::Write;
 use std::sync::LazyLock;
@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::Draft;
 use crate::Result;
 
-pub const LABEL_COLUMNS: [&str; 17] = [
+pub(super) const LABEL_COLUMNS: [&str; 18] = [
     "id",
     "specimen",
     "image",
@@ -24,12 +24,13 @@ pub const LABEL_COLUMNS: [&str; 17] = [
     "cluster",
     "cluster_size",
     "consensus",
+    "series",
     "needs_review",
     "flags",
     "rotate_cw",
     "crop",
 ];
-pub const IMAGE_COLUMNS: [&str; 8] =
+pub(super) const IMAGE_COLUMNS: [&str; 8] =
     ["image", "specimen", "specimen_name", "pin_order", "side", "labels", "status", "error"];
 
 /// What a spreadsheet would take for a formula, a number, a date or a truth value.
@@ -83,6 +84,17 @@ impl Sheet {
     pub fn into_draft(self) -> Draft {
         self.draft
     }
+}
+
+/// A line of ELIE's tables, which programs split at tabs. Only formulas are guarded against,
+/// so that ids stay as they are.
+pub fn tab_separated<'a>(cells: impl IntoIterator<Item = &'a str>) -> String {
+    let cell = |text: &str| {
+        let text = text.replace(char::is_control, " ");
+        let is_risky = text.trim_start().starts_with(['=', '+', '-', '@', '"']);
+        if is_risky { format!("'{text}") } else { text }
+    };
+    Vec::from_iter(cells.into_iter().map(cell)).join("\t") + "\n"
 }
 
 #[cfg(test)]

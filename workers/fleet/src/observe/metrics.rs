@@ -35,7 +35,7 @@ pub fn install(stage: Stage) -> Result<PrometheusHandle> {
     describe_gauge!(OLDEST, "Age of the oldest task without an outcome");
     describe_gauge!(FAILED, "Failures that have been neither retried nor dismissed");
     describe_counter!(REPUBLISHED, "Tasks published again from a manifest");
-    describe_gauge!(COLLECTION, "Specimens, labels and clusters at the last global pass");
+    describe_gauge!(COLLECTION, "Labels and clusters, and the specimens of the last global pass");
     // A rate needs a series that began at zero.
     for lane in Lane::ALL {
         [false, true].into_iter().for_each(|failed| tasks(stage, lane, failed).increment(0));

@@ -1,8 +1,8 @@
 //! The last stage, and the log's one writer.
 //!
-//! The replica that holds the lease runs four loops: it records outcomes ([`settle`]), checks
-//! the open manifests against them ([`sweep`]), clusters everything now and then ([`pass`]), and
-//! answers questions ([`answers`]). The others follow the log.
+//! The replica that holds the lease runs five loops: it records outcomes ([`settle`]), checks
+//! the open manifests against them ([`sweep`]), clusters everything now and then and places new
+//! labels in between ([`pass`]), and answers questions ([`answers`]). The others follow the log.
 
 mod answers;
 mod pass;
@@ -101,7 +101,9 @@ impl Leader {
     }
 
     async fn record(&self, entries: Vec<Entry>) -> Result<()> {
-        Ok(persist_on_log(|| self.ledger().record(entries.clone())).await?)
+        persist_on_log(|| self.ledger().record(entries.clone())).await?;
+        self.passes.log_has_grown();
+        Ok(())
     }
 
     /// Ends when the lease is lost, the log is overtaken, or the worker has drained.
@@ -110,6 +112,7 @@ impl Leader {
         loops.spawn(self.clone().take_outcomes(stop.clone()));
         loops.spawn(self.clone().sweep_now_and_then());
         loops.spawn(self.clone().pass_now_and_then());
+        loops.spawn(self.clone().place_arrivals());
         loops.spawn(self.answer_questions());
         let outcome = tokio::select! {
             () = lease.until(false) => Ok(()),

@@ -1,13 +1,16 @@
-//! The global pass: clusters every label, and records the specimens' ids.
+//! Clusters every label now and then, and places those that arrive in between.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use pinscribe_catalog::Catalogue;
+use pinscribe_catalog::export::transcript;
 use pinscribe_proto::Collection;
-use pinscribe_runtime::results::new_memberships;
-use pinscribe_stages::reduce;
-use tokio::sync::watch;
+use pinscribe_runtime::results::Reduction;
+use pinscribe_text::cluster::Placer;
+use tokio::sync::{Mutex, Notify, watch};
+use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 
 use super::Leader;
@@ -17,11 +20,37 @@ const SHORTEST_REST: Duration = Duration::from_secs(30);
 /// Unasked, passes take no more than this share of the time.
 const SHARE: f32 = 0.05;
 
+/// The clusters of the last pass, with what has been placed among them since.
+struct Placing {
+    placer: Placer,
+    collection: Collection,
+    /// The last log segment whose labels are placed.
+    placed: u64,
+}
+
+impl Placing {
+    fn catch_up(&mut self, catalogue: &Catalogue) -> Result<()> {
+        for segment in self.placed + 1..=catalogue.applied()?.0 {
+            for label in catalogue.arrivals(segment)?.iter().flat_map(|photo| &photo.labels) {
+                let Some(transcript) = transcript(label) else { continue };
+                let cluster = self.placer.place(transcript);
+                tracing::debug!(label = label.id, %cluster, "placed");
+                self.collection.labels += 1;
+            }
+            self.placed = segment;
+        }
+        self.collection.clusters = self.placer.clusters() as u64;
+        Ok(())
+    }
+}
+
 #[derive(Default)]
 pub struct Passes {
     /// The log segment that someone wants a pass to cover.
     wanted: watch::Sender<u64>,
     last: watch::Sender<Option<Collection>>,
+    placing: Arc<Mutex<Option<Placing>>>,
+    news: Notify,
 }
 
 impl Passes {
@@ -32,40 +61,66 @@ impl Passes {
     pub fn last(&self) -> Option<Collection> {
         *self.last.borrow()
     }
+
+    pub fn log_has_grown(&self) {
+        self.news.notify_one();
+    }
 }
 
 impl Leader {
     pub(super) async fn pass_now_and_then(self: Arc<Self>) -> Result<()> {
-        let mut wanted = self.passes.wanted.subscribe();
+        let (mut wanted, mut covered) = (self.passes.wanted.subscribe(), None);
         loop {
-            let (started, segment) = (Instant::now(), self.ledger().catalogue.applied()?.0);
-            if self.passes.last().is_none_or(|last| last.segment < segment) {
-                let collection = self.pass(segment).await?;
-                metrics::collection(collection);
-                self.passes.last.send_replace(Some(collection));
+            let (started, mut segment) = (Instant::now(), self.ledger().catalogue.applied()?.0);
+            if covered != Some(segment) {
+                segment = *covered.insert(self.pass().await?);
             }
             let rest = started.elapsed().div_f32(SHARE).max(SHORTEST_REST);
             drop(timeout(rest, wanted.wait_for(|&wanted| wanted > segment)).await);
         }
     }
 
-    async fn pass(&self, segment: u64) -> Result<Collection> {
+    /// Returns the last log segment that the pass covers.
+    async fn pass(&self) -> Result<u64> {
+        let (follower, no_settling) = (self.follower.clone(), self.copies.lock().await);
+        let mut segment = follower.ledger.catalogue.applied()?.0;
+        let sightings = spawn_blocking(move || follower.ledger.catalogue.sightings()).await??;
+        drop(no_settling);
+
         let follower = self.follower.clone();
         let reduce = move || {
-            let catalogue = &follower.ledger.catalogue;
-            let sightings = catalogue.sightings()?;
-            let clusters = reduce::run(catalogue, &sightings)?.clusters;
-            let (specimens, entries) = new_memberships(catalogue, &sightings)?;
-            let collection = Collection {
-                segment,
-                specimens: specimens as u64,
-                labels: clusters.iter().map(|cluster| cluster.size as u64).sum(),
-                clusters: clusters.len() as u64,
-            };
-            anyhow::Ok((collection, entries))
+            let Reduction { clustering, specimens, entries, .. } =
+                Reduction::of(&follower.ledger.catalogue, sightings, true)?;
+            let labels = clustering.clusters.iter().map(|cluster| cluster.size as u64).sum();
+            anyhow::Ok((Placer::from(clustering), specimens as u64, labels, entries))
         };
-        let (collection, entries) = tokio::task::spawn_blocking(reduce).await??;
+        let (placer, specimens, labels, entries) = spawn_blocking(reduce).await??;
+        let own = u64::from(!entries.is_empty());
         self.record(entries).await?;
-        Ok(collection)
+        // The pass's own segment is no reason for another.
+        if self.ledger().catalogue.applied()?.0 == segment + own {
+            segment += own;
+        }
+        let collection = Collection { specimens, labels, segment, ..Collection::default() };
+        *self.passes.placing.lock().await = Some(Placing { placer, collection, placed: segment });
+        self.passes.news.notify_one();
+        Ok(segment)
+    }
+
+    pub(super) async fn place_arrivals(self: Arc<Self>) -> Result<()> {
+        loop {
+            self.passes.news.notified().await;
+            let mut placing = self.passes.placing.clone().lock_owned().await;
+            let follower = self.follower.clone();
+            let place = move || {
+                let Some(placing) = placing.as_mut() else { return anyhow::Ok(None) };
+                placing.catch_up(&follower.ledger.catalogue)?;
+                Ok(Some(placing.collection))
+            };
+            if let Some(collection) = spawn_blocking(place).await?? {
+                metrics::collection(collection);
+                self.passes.last.send_replace(Some(collection));
+            }
+        }
     }
 }

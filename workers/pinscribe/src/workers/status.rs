@@ -58,8 +58,8 @@ pub async fn run(options: Options) -> Result<()> {
     print_table(&STAGE_COLUMNS, rows("stages"));
     if let Some(all) = answer.ok().and_then(|answer| answer.collection) {
         println!(
-            "\nat the last global pass: {} specimens, {} labels with text, {} clusters",
-            all.specimens, all.labels, all.clusters
+            "\n{} labels with text in {} clusters; {} specimens at the last global pass",
+            all.labels, all.clusters, all.specimens
         );
     }
     Ok(())

@@ -1,11 +1,12 @@
 //! The program as its users run it, on generated photos.
 
 mod bad_input;
-
+mod evaluate;
 mod models;
 mod outputs;
 mod reading;
 mod second_run;
 mod specimens;
 mod support;
+mod transcripts;
 mod workers;

@@ -1,7 +1,7 @@
 use object_store::ObjectStoreExt;
 use pinscribe_rig::{Rig, STAGES, finish, until};
 
-use super::{block_on, bucket, exported, put, rig, sample, total, upload};
+use super::{block_on, exported, put, rig, sample, total, upload};
 
 #[test]
 fn failures_are_listed_with_their_causes_and_can_be_retried_or_dismissed() {
@@ -12,7 +12,7 @@ fn failures_are_listed_with_their_causes_and_can_be_retried_or_dismissed() {
     upload(&rig, "in/good.jpg", whole);
     upload(&rig, "in/moved.jpg", sample(2));
     rig.run(&["submit", "s3://museum/in"]);
-    block_on(bucket(&rig).delete(&"in/moved.jpg".into())).unwrap();
+    block_on(rig.bucket().delete(&"in/moved.jpg".into())).unwrap();
     let setup = rig.run(&["setup"]);
     let subject = setup.split_whitespace().nth(2).unwrap().replace("-live", ".live.ocr");
     block_on(async {

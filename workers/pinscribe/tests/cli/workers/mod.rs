@@ -11,9 +11,8 @@ mod watching;
 use std::fs;
 
 use object_store::ObjectStoreExt;
-use object_store::aws::{AmazonS3, AmazonS3Builder};
 use pinscribe_imaging::codec::encode_jpeg;
-use pinscribe_rig::{BUCKET, Rig, S3_SECRET, S3_USER};
+use pinscribe_rig::Rig;
 use serde_json::Value;
 
 use crate::support::GENERATOR;
@@ -45,15 +44,8 @@ fn block_on<T>(work: impl Future<Output = T>) -> T {
     tokio::runtime::Runtime::new().unwrap().block_on(work)
 }
 
-fn bucket(rig: &Rig) -> AmazonS3 {
-    let at =
-        AmazonS3Builder::new().with_endpoint(&rig.env["AWS_ENDPOINT_URL"]).with_allow_http(true);
-    let signed_in = at.with_access_key_id(S3_USER).with_secret_access_key(S3_SECRET);
-    signed_in.with_bucket_name(BUCKET).build().unwrap()
-}
-
 fn upload(rig: &Rig, key: &str, bytes: Vec<u8>) {
-    block_on(bucket(rig).put(&key.into(), bytes.into())).unwrap();
+    block_on(rig.bucket().put(&key.into(), bytes.into())).unwrap();
 }
 
 /// One key of each row of a fresh export, with strings unquoted.

@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::Path;
 
-use pinscribe_rig::STAGES;
+use pinscribe_rig::{STAGES, until};
 
 use super::{exported, generate, rig, rig_with};
 
@@ -60,4 +60,21 @@ fn reprocessing_brings_in_a_new_model_and_keeps_the_ids() {
         rig.assert_same_as("reference");
     }
     assert_eq!(rig.metric("detect", "pinscribe_tasks_total"), 10.0);
+}
+
+#[test]
+fn a_new_label_is_placed_before_the_next_pass_and_keeps_that_cluster() {
+    let mut rig = rig();
+    generate(&rig, 2);
+    rig.env.insert("PINSCRIBE_LOG_LEVEL", "debug".into());
+    rig.start(&STAGES);
+    rig.run(&["submit", "photos/sample-00001.jpg", "--wait"]);
+    rig.run(&["submit", "photos/sample-00002.jpg"]);
+    until("its labels are counted", || rig.status()["collection"]["labels"] == 6);
+    let placed = rig.events("reduce", "placed");
+    let clusters = exported(&rig, "labels", "cluster");
+    for (label, cluster) in exported(&rig, "labels", "id").iter().zip(&clusters).skip(3) {
+        assert!(placed.iter().any(|event| event["label"] == **label && event["cluster"] == **cluster));
+    }
+    assert_eq!(clusters[..2], clusters[3..5]);
 }
