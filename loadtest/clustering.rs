@@ -82,10 +82,14 @@ fn main() {
 fn command(options: &Options) {
     let (folder, mut distinct) = (tempfile::tempdir().unwrap(), HashSet::new());
     let mut file = BufWriter::new(File::create(folder.path().join("in.jsonl")).unwrap());
-    for (id, Reading { text, confidences }) in readings(options, 1).take(options.labels).enumerate() {
+    for (id, Reading { text, confidences }) in readings(options, 1).take(options.labels).enumerate()
+    {
         let text_json = json!(text);
-        writeln!(file, r#"{{"id":{id},"text":{text_json},"character_confidences":{confidences:?}}}"#)
-            .unwrap();
+        writeln!(
+            file,
+            r#"{{"id":{id},"text":{text_json},"character_confidences":{confidences:?}}}"#
+        )
+        .unwrap();
         distinct.insert(text);
     }
     file.flush().unwrap();
@@ -112,18 +116,26 @@ fn place(options: &Options) {
     };
     let mut times: Vec<Duration> = readings(options, 2).take(10_000).map(time).collect();
     times.sort_unstable();
-    println!("placing: median {:.1?}, 99% {:.1?}, slowest {:.1?}", times[5000], times[9900], times[9999]);
+    println!(
+        "placing: median {:.1?}, 99% {:.1?}, slowest {:.1?}",
+        times[5000], times[9900], times[9999]
+    );
 }
 
 fn photo(number: usize, readings: &mut impl Iterator<Item = Reading>) -> [Event; 2] {
-    let (image_id, path) = (ids::image(&number.to_le_bytes()), format!("s3://archive/{number}.jpg"));
-    let label = |(serial, Reading { text, confidences })| {
-        Label { id: ids::label(&image_id, serial), text, confidences, ..Label::default() }
+    let (image_id, path) =
+        (ids::image(&number.to_le_bytes()), format!("s3://archive/{number}.jpg"));
+    let label = |(serial, Reading { text, confidences })| Label {
+        id: ids::label(&image_id, serial),
+        text,
+        confidences,
+        ..Label::default()
     };
     let labels = (1..).zip(readings.take(LABELS_A_PHOTO)).map(label).collect();
     let placement = Some(Placement { key: format!("image:{image_id}"), ..Placement::default() });
     let photo = Photo { image_id: image_id.clone(), labels, ..Photo::default() };
-    let seen = Sighting { location: path.clone(), path, image_id, placement, ..Sighting::default() };
+    let seen =
+        Sighting { location: path.clone(), path, image_id, placement, ..Sighting::default() };
     [Event::Photo(photo), Event::Sighting(seen)]
 }
 
@@ -144,7 +156,11 @@ fn restart(options: &Options) {
         rig.start(&["reduce"]);
         until("the pass is done", || !rig.status()["collection"].is_null());
         let (_, megabytes, _) = rig.usage().find(|(name, ..)| *name == "reduce").unwrap();
-        println!("{state}: {:.1?}, {megabytes} MB, {}", started.elapsed(), rig.status()["collection"]);
+        println!(
+            "{state}: {:.1?}, {megabytes} MB, {}",
+            started.elapsed(),
+            rig.status()["collection"]
+        );
         rig.signal("reduce", "TERM");
         rig.await_end("reduce");
     }

@@ -48,7 +48,8 @@ impl Distribution {
     /// From each label's part and whole.
     fn of(shares: impl Iterator<Item = (f64, f64)>) -> Option<Self> {
         let (parts, wholes): (Vec<f64>, Vec<f64>) = shares.unzip();
-        let mut values = Vec::from_iter(parts.iter().zip(&wholes).map(|(part, whole)| part / whole));
+        let mut values =
+            Vec::from_iter(parts.iter().zip(&wholes).map(|(part, whole)| part / whole));
         values.sort_by(f64::total_cmp);
         let last = values.len().checked_sub(1)?;
         let quartile = |n: usize| ratio(values[last * n / 4] + values[(last * n).div_ceil(4)], 2.0);
@@ -74,8 +75,9 @@ fn character_errors(truth: &str, read: &str) -> (f64, f64) {
 
 fn word_errors(truth: &str, read: &str) -> (f64, f64) {
     let mut vocabulary = indexmap::IndexSet::new();
-    let [truth, read] = [truth, read]
-        .map(|text| Vec::from_iter(text.split_whitespace().map(|w| vocabulary.insert_full(w).0 as u32)));
+    let [truth, read] = [truth, read].map(|text| {
+        Vec::from_iter(text.split_whitespace().map(|w| vocabulary.insert_full(w).0 as u32))
+    });
     (distance(truth.iter().copied(), read.iter().copied()) as f64, truth.len() as f64)
 }
 
@@ -99,10 +101,18 @@ impl Accuracy {
         let all = Vec::from_iter(pairs.labels.iter().map(|(truth, label)| (truth, found(label))));
 
         let mut confusion: BTreeMap<_, BTreeMap<_, BTreeMap<_, usize>>> = BTreeMap::new();
-        for ((what, truth), (_, found)) in all.iter().flat_map(|(t, f)| classes(t).into_iter().zip(classes(f))) {
+        for ((what, truth), (_, found)) in
+            all.iter().flat_map(|(t, f)| classes(t).into_iter().zip(classes(f)))
+        {
             if !truth.is_empty() {
                 let found = if found.is_empty() { "none".into() } else { found };
-                *confusion.entry(what).or_default().entry(truth).or_default().entry(found).or_default() += 1;
+                *confusion
+                    .entry(what)
+                    .or_default()
+                    .entry(truth)
+                    .or_default()
+                    .entry(found)
+                    .or_default() += 1;
             }
         }
 
@@ -112,10 +122,14 @@ impl Accuracy {
 
         let texts = all.iter().map(|(truth, found)| (truth.label.text.trim(), *found));
         let mut texts = Vec::from_iter(texts.filter(|(truth, _)| !truth.is_empty()));
-        texts.sort_by_cached_key(|(truth, found)| -(character_errors(truth, &found.label.text).0 as i64));
+        texts.sort_by_cached_key(|(truth, found)| {
+            -(character_errors(truth, &found.label.text).0 as i64)
+        });
         let vouched = Vec::from_iter(texts.iter().filter(|(_, found)| found.is_vouched));
-        let wrong = vouched.iter().filter(|(truth, found)| essence(truth) != essence(best_text(found)));
-        let misread = texts.iter().filter(|(truth, found)| words(truth) != words(&found.label.text));
+        let wrong =
+            vouched.iter().filter(|(truth, found)| essence(truth) != essence(best_text(found)));
+        let misread =
+            texts.iter().filter(|(truth, found)| words(truth) != words(&found.label.text));
         let shown = |(truth, found): &(&str, &Finding)| {
             [&found.label.id, *truth, &found.label.text].map(String::from)
         };
@@ -128,7 +142,9 @@ impl Accuracy {
             confusion,
             cer: Distribution::of(texts.iter().map(|(t, f)| character_errors(t, &f.label.text))),
             wer: Distribution::of(texts.iter().map(|(t, f)| word_errors(t, &f.label.text))),
-            cer_consensus: Distribution::of(texts.iter().map(|(t, f)| character_errors(t, best_text(f)))),
+            cer_consensus: Distribution::of(
+                texts.iter().map(|(t, f)| character_errors(t, best_text(f))),
+            ),
             vouched: ratio(vouched.len() as f64, texts.len() as f64),
             vouched_but_wrong: ratio(wrong.count() as f64, vouched.len() as f64),
             worst: misread.take(WORST_SHOWN).map(shown).collect(),

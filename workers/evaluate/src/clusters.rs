@@ -111,11 +111,13 @@ impl Clusters {
             members.iter().for_each(|&label| as_run[label] = Some(cluster));
         }
         let (points, truth) = (points(run, clusters), pairs.map(true_groups).unwrap_or_default());
-        let space = Space::new(&Vec::from_iter(points.iter().map(|&(l, count)| (run.text(l), count))));
+        let space =
+            Space::new(&Vec::from_iter(points.iter().map(|&(l, count)| (run.text(l), count))));
         let measure = |threshold, clusters: usize, group_of: &dyn Fn(usize) -> Option<usize>| {
             // A label without text is in a group of its own.
             let group_of = |label| group_of(label).unwrap_or(clusters + label);
-            let members = Vec::from_iter(truth.iter().map(|(group, l)| (group.as_str(), group_of(*l))));
+            let members =
+                Vec::from_iter(truth.iter().map(|(group, l)| (group.as_str(), group_of(*l))));
             let cohesion = space.cohesion(points.iter().map(|&(label, _)| group_of(label)));
             let pairs = (!members.is_empty()).then(|| Merges::of(&members));
             Partition { threshold, clusters, cohesion, pairs }
@@ -129,13 +131,19 @@ impl Clusters {
             measure(Some(threshold), run.clustering.groups().len(), &group_of)
         };
         let thresholds = (3..=9).map(at_threshold).collect();
-        let dot = |(at, &(label, labels)): ([f32; 2], &(usize, usize))| {
-            Dot { at, cluster: as_run[label].unwrap_or(0), labels, text: run.text(label).into() }
+        let dot = |(at, &(label, labels)): ([f32; 2], &(usize, usize))| Dot {
+            at,
+            cluster: as_run[label].unwrap_or(0),
+            labels,
+            text: run.text(label).into(),
         };
         let labels: usize = sizes.iter().sum();
         Self {
             labels,
-            repeated: ratio(sizes.iter().filter(|&&size| size > 1).sum::<usize>() as f64, labels as f64),
+            repeated: ratio(
+                sizes.iter().filter(|&&size| size > 1).sum::<usize>() as f64,
+                labels as f64,
+            ),
             redundancy: ratio((labels - sizes.len()) as f64, labels as f64),
             texts_compared: points.len(),
             as_run: measure(None, sizes.len(), &|label| as_run[label]),

@@ -49,7 +49,8 @@ impl Run {
     /// The labels of each cluster, in the order of the run.
     fn clusters(&self) -> Vec<Vec<usize>> {
         let mut clusters: IndexMap<&str, Vec<usize>> = IndexMap::new();
-        for (label, found) in self.labels.iter().enumerate().filter(|(_, f)| !f.cluster.is_empty()) {
+        for (label, found) in self.labels.iter().enumerate().filter(|(_, f)| !f.cluster.is_empty())
+        {
             clusters.entry(&found.cluster).or_default().push(label);
         }
         clusters.into_values().collect()

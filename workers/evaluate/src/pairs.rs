@@ -73,7 +73,8 @@ impl Run {
         }
         for (image, (place, truths)) in by_image {
             let image_of = |label: &usize| self.labels[*label].image.as_str();
-            let fits = |l: &usize| path_parts(image_of(l)).zip(path_parts(&image)).all(|(a, b)| a == b);
+            let fits =
+                |l: &usize| path_parts(image_of(l)).zip(path_parts(&image)).all(|(a, b)| a == b);
             let named = by_name.get(&path_parts(&image).next()).into_iter().flatten().copied();
             let found = Vec::from_iter(named.filter(fits));
             if found.iter().any(|label| image_of(label) != image_of(&found[0])) {
@@ -95,8 +96,10 @@ impl Run {
             None if truths.len() == 1 && found.len() == 1 => 1.0,
             None => normalized_similarity(truth.label.text.chars(), self.text(label).chars()),
         };
-        let all = (0..truths.len()).flat_map(|truth| found.iter().map(move |&label| (truth, label)));
-        let mut ranked = Vec::from_iter(all.map(|(t, label)| (affinity(&truths[t], label), t, label)));
+        let all =
+            (0..truths.len()).flat_map(|truth| found.iter().map(move |&label| (truth, label)));
+        let mut ranked =
+            Vec::from_iter(all.map(|(t, label)| (affinity(&truths[t], label), t, label)));
         ranked.retain(|&(affinity, ..)| affinity >= LEAST_AFFINITY);
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut chosen = vec![None; truths.len()];

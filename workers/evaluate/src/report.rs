@@ -42,7 +42,9 @@ impl Plot {
             let count = values.iter().filter(|value| bin.contains(value)).count();
             let name = match (edge * scale * 100.0).round() / 100.0 {
                 0.0 if edge > 0.0 => ">0".into(),
-                from if bin.end < 1e-6 || (bin.end - edge == 1.0 && scale == 1.0) => from.to_string(),
+                from if bin.end < 1e-6 || (bin.end - edge == 1.0 && scale == 1.0) => {
+                    from.to_string()
+                }
                 from => format!("{from}+"),
             };
             (name, Some(count as f64))

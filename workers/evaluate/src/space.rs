@@ -89,7 +89,9 @@ impl Space {
         let overlap = |own: &Part| {
             let apart = others(own).map(|other| (other, self.distance(own.medoid, other.medoid)));
             let apart = apart.filter(|&(_, distance)| distance > 0.0);
-            apart.map(|(other, distance)| (scatter(own) + scatter(other)) / distance).fold(0.0, f64::max)
+            apart
+                .map(|(other, distance)| (scatter(own) + scatter(other)) / distance)
+                .fold(0.0, f64::max)
         };
         let between = |part: &Part| part.size * self.distance(part.medoid, whole.medoid).powi(2);
         let between: f64 = parts.iter().map(between).sum();

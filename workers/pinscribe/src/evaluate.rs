@@ -71,7 +71,8 @@ pub fn run(command: Command) -> Result<()> {
         Command::Score { run, reference, out } => {
             let mut run = open(&run)?;
             let pair = |path: &PathBuf| {
-                run.pair_with(findings(path)?).with_context(|| format!("cannot use {}", path.display()))
+                run.pair_with(findings(path)?)
+                    .with_context(|| format!("cannot use {}", path.display()))
             };
             let pairs = reference.as_ref().map(pair).transpose()?;
             let evaluation = Evaluation::new(&mut run, pairs.as_ref());

@@ -8,8 +8,8 @@ use clap::{Args, ValueEnum};
 use pinscribe_catalog::{Ledger, ResultFolder};
 use pinscribe_fleet::settings::Connection;
 use pinscribe_fleet::{Nats, Storage};
-use pinscribe_runtime::options::cores;
 use pinscribe_runtime::Compute;
+use pinscribe_runtime::options::cores;
 use pinscribe_runtime::results::{self, Reduction};
 use pinscribe_stages::Models;
 
@@ -42,7 +42,11 @@ pub async fn run(
     if let Some(dir) = dir {
         ensure!(ResultFolder::exists(&dir), "{} is no result folder", dir.display());
         let folder = ResultFolder::open(&dir).await?;
-        ensure!(folder.ledger.catalogue.has_photos()?, "{} holds no photos' results", dir.display());
+        ensure!(
+            folder.ledger.catalogue.has_photos()?,
+            "{} holds no photos' results",
+            dir.display()
+        );
         return write(&folder.ledger, Reduction::recorded(&folder.ledger, true).await?, &out).await;
     }
     let storage = Storage::open(&connection)?;

@@ -5,7 +5,8 @@ use fastrand::Rng;
 use crate::Generator;
 use crate::chance::Chance;
 
-const ALIKE: [&str; 12] = ["oO0", "lI1", "S5", "B8", "ce", "ao", "nu", "hb", "38", "56", "17", ".,"];
+const ALIKE: [&str; 12] =
+    ["oO0", "lI1", "S5", "B8", "ce", "ao", "nu", "hb", "38", "56", "17", ".,"];
 
 #[derive(Clone)]
 pub struct Reading {

@@ -44,11 +44,17 @@ fn read(key: &Key, start: usize, form: &str) -> Option<(usize, Span)> {
         let small = number.filter(|_| marks.len() <= 2);
         let (part, value) = match (letter.to_ascii_lowercase(), token.role) {
             ('y', _) if is_year(marks) => (0, number.inspect(|_| fullness += 1)),
-            ('y', _) => (0, small.filter(|_| marks.len() == 2 && form.len() > 2 && !form.starts_with('y'))),
-            ('m', Role::Month) => (1, month(marks).map(u32::from)),
-            ('m', Role::Roman) => {
-                (1, (1..).zip(ROMAN_MONTHS).find(|(_, m)| m.chars().eq(marks.iter().copied())).map(|m| m.0))
+            ('y', _) => {
+                (0, small.filter(|_| marks.len() == 2 && form.len() > 2 && !form.starts_with('y')))
             }
+            ('m', Role::Month) => (1, month(marks).map(u32::from)),
+            ('m', Role::Roman) => (
+                1,
+                (1..)
+                    .zip(ROMAN_MONTHS)
+                    .find(|(_, m)| m.chars().eq(marks.iter().copied()))
+                    .map(|m| m.0),
+            ),
             ('m', _) => (1, small.filter(|month| (1..=12).contains(month))),
             _ => (2, small.filter(|day| (1..=31).contains(day))),
         };
@@ -59,7 +65,8 @@ fn read(key: &Key, start: usize, form: &str) -> Option<(usize, Span)> {
     }
     let [from, to] = parts;
     let mut first = (from[0]?, from[1].unwrap_or(0), from[2].unwrap_or(0));
-    let last = (to[0].or(from[0])?, to[1].or(from[1]).unwrap_or(12), to[2].or(from[2]).unwrap_or(31));
+    let last =
+        (to[0].or(from[0])?, to[1].or(from[1]).unwrap_or(12), to[2].or(from[2]).unwrap_or(31));
     // `28 Dec. - 3 Jan. 2006` began in the year before.
     if first.1 > last.1 && to[0].is_none() && !form.starts_with('y') {
         first.0 = first.0.saturating_sub(1);
@@ -70,9 +77,14 @@ fn read(key: &Key, start: usize, form: &str) -> Option<(usize, Span)> {
 /// Every reading of the fullest date in the text: `3.5.1912` has two.
 pub fn spans(key: &Key) -> Vec<Span> {
     let starts = 0..key.tokens.len();
-    let all = Vec::from_iter(starts.flat_map(|start| FORMS.iter().filter_map(move |f| read(key, start, f))));
+    let all = Vec::from_iter(
+        starts.flat_map(|start| FORMS.iter().filter_map(move |f| read(key, start, f))),
+    );
     let fullest = all.iter().map(|(fullness, _)| *fullness).max();
-    all.into_iter().filter(|(fullness, _)| Some(*fullness) == fullest).map(|(_, span)| span).collect()
+    all.into_iter()
+        .filter(|(fullness, _)| Some(*fullness) == fullest)
+        .map(|(_, span)| span)
+        .collect()
 }
 
 #[cfg(test)]

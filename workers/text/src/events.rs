@@ -67,8 +67,12 @@ fn words_and_dates(text: &str) -> (Vec<String>, Vec<Span>) {
 
 impl Matcher {
     pub fn new(events: &[Event]) -> Self {
-        let wordings = |event: &Event| [event.text.clone(), format!("{}\n{}", event.location, event.collector)];
-        let index = Index::new(&Vec::from_iter(events.iter().flat_map(wordings)), |text| words_and_dates(text).0);
+        let wordings = |event: &Event| {
+            [event.text.clone(), format!("{}\n{}", event.location, event.collector)]
+        };
+        let index = Index::new(&Vec::from_iter(events.iter().flat_map(wordings)), |text| {
+            words_and_dates(text).0
+        });
         let dates = |event: &Event| {
             let is_stated = event.date.contains(char::is_numeric);
             words_and_dates(if is_stated { &event.date } else { &event.text }).1

@@ -149,8 +149,10 @@ pub fn read_findings(file: &[u8]) -> Result<Vec<(Place, Finding)>, RecordError> 
             return Ok(());
         };
         for object in nested {
-            let record = Record::of_object(place, serde_json::from_value(object)?, &FINDING_COLUMNS)?;
-            findings.push((place, Finding { image: finding.image.clone(), ..Finding::of(record)? }));
+            let record =
+                Record::of_object(place, serde_json::from_value(object)?, &FINDING_COLUMNS)?;
+            findings
+                .push((place, Finding { image: finding.image.clone(), ..Finding::of(record)? }));
         }
         Ok(())
     })?;

@@ -119,7 +119,9 @@ fn json_items(file: &[u8]) -> Result<Option<Vec<&RawValue>>, RecordError> {
     let text = str::from_utf8(file).map_err(|_| TableError::NotUtf8)?;
     let json = text.trim_start_matches('\u{feff}');
     Ok(match json.trim_start().split_at_checked(1) {
-        Some(("[", rest)) if rest.trim_start().starts_with(['{', ']']) => serde_json::from_str(json)?,
+        Some(("[", rest)) if rest.trim_start().starts_with(['{', ']']) => {
+            serde_json::from_str(json)?
+        }
         Some(("{", _)) => Some(Deserializer::from_str(json).into_iter().collect::<Result<_, _>>()?),
         _ => None,
     })
@@ -153,7 +155,10 @@ mod tests {
 
     #[test]
     fn a_fault_is_named_with_its_place() {
-        assert_eq!(cells(r#"[{"ID": 1, "text": ""}, {"ID": 2}]"#).unwrap_err(), "record 2: it has no \"text\"");
+        assert_eq!(
+            cells(r#"[{"ID": 1, "text": ""}, {"ID": 2}]"#).unwrap_err(),
+            "record 2: it has no \"text\""
+        );
         assert!(cells("[{\"ID\": 1,\n\"text\": ").unwrap_err().contains("line 2"));
     }
 }

@@ -59,7 +59,8 @@ const BESIDE_NAMES: &str = "leg legit lgt coll colls collr col collector collect
 const BEFORE_SERIALS: &str = "no nr num number lot";
 
 static MONTH_OF: LazyLock<FxHashMap<Vec<char>, u8>> = LazyLock::new(|| {
-    let names = MONTHS.iter().zip(1..).flat_map(|(all, n)| all.split(' ').map(move |name| (name, n)));
+    let names =
+        MONTHS.iter().zip(1..).flat_map(|(all, n)| all.split(' ').map(move |name| (name, n)));
     let beginnings = |(name, number): (&'static str, u8)| {
         (3..=name.len()).map(move |length| (name[..length].chars().collect(), number))
     };
@@ -72,7 +73,8 @@ pub fn month(word: &[char]) -> Option<u8> {
 }
 
 pub fn is_among(word: &[char], list: &str) -> bool {
-    let is_word = |listed: &str| listed.len() == word.len() && listed.chars().eq(word.iter().copied());
+    let is_word =
+        |listed: &str| listed.len() == word.len() && listed.chars().eq(word.iter().copied());
     list.as_bytes().split(|&byte| byte == b' ').flat_map(str::from_utf8).any(is_word)
 }
 
@@ -139,7 +141,9 @@ fn of_number<'a>(number: &Piece, near: impl Fn(isize) -> Option<&'a Piece<'a>>) 
     let binds = |gap: &[char]| matches!(gap, ['.' | '-' | '–' | '/' | ':'] | ['.', '-' | ' ']);
     // How many more numbers are tied to this one on a side, up to two.
     let tied = |step: isize| {
-        let link = |other: &Piece| is_number(other) && binds([other.after, other.before][usize::from(step > 0)]);
+        let link = |other: &Piece| {
+            is_number(other) && binds([other.after, other.before][usize::from(step > 0)])
+        };
         (1..=2).take_while(|&steps| is(step * steps, &link)).count()
     };
 
@@ -149,7 +153,8 @@ fn of_number<'a>(number: &Piece, near: impl Fn(isize) -> Option<&'a Piece<'a>>) 
         || (tied(1) > 0 && is(2, &is_month))
         || (tied(-1) > 0 && is(-2, &is_month))
         || tied(-1) + tied(1) >= 2;
-    let is_numbered = number.before.contains(&'#') || is(-1, &|w| is_among(w.plain, BEFORE_SERIALS));
+    let is_numbered =
+        number.before.contains(&'#') || is(-1, &|w| is_among(w.plain, BEFORE_SERIALS));
     let has_unit = |unit: &Piece| !unit.is_capitalised && is_among(unit.plain, UNITS);
     let is_fraction = tied(-1) == 1 && number.before == ['.'];
     match number.plain {
@@ -161,7 +166,10 @@ fn of_number<'a>(number: &Piece, near: impl Fn(isize) -> Option<&'a Piece<'a>>) 
         }
         _ if tied(1) == 1 && (is(1, &has_degrees) || is(2, &is_compass)) => Role::Coordinate,
         digits if is_fraction && (digits.len() >= 4 || is(1, &is_compass)) => Role::Coordinate,
-        _ if is_short && !is_numbered && number.before.last().is_some_and(|&c| "'’".contains(c)) => {
+        _ if is_short
+            && !is_numbered
+            && number.before.last().is_some_and(|&c| "'’".contains(c)) =>
+        {
             Role::DatePart
         }
         // A month that was misread, or is in another language, may stand between day and year.

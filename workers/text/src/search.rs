@@ -74,7 +74,8 @@ impl Index {
         for (id, word) in (0..).zip(&index.vocabulary) {
             let word: Vec<char> = word.chars().collect();
             for part in (0..=edits_for(word.len())).filter(|_| word.len() >= 4 && may_slip(&word)) {
-                let hash = FxBuildHasher.hash_one((word.len(), part, &word[piece(word.len(), part)]));
+                let hash =
+                    FxBuildHasher.hash_one((word.len(), part, &word[piece(word.len(), part)]));
                 index.by_piece.entry(hash).or_default().push(id);
             }
         }
@@ -82,7 +83,8 @@ impl Index {
     }
 
     fn add(&mut self, words: Vec<String>) {
-        let mut ids = Vec::from_iter(words.into_iter().map(|w| self.vocabulary.insert_full(w).0 as u32));
+        let mut ids =
+            Vec::from_iter(words.into_iter().map(|w| self.vocabulary.insert_full(w).0 as u32));
         ids.sort_unstable();
         ids.dedup();
         self.postings.resize(self.vocabulary.len(), vec![]);
@@ -100,7 +102,8 @@ impl Index {
             for (part, range) in (0..=edits).map(|part| (part, piece(length, part))) {
                 let starts = range.start.saturating_sub(edits)..=range.start + edits;
                 let pieces = starts.filter_map(|start| word.get(start..start + range.len()));
-                let filed = pieces.filter_map(|p| self.by_piece.get(&FxBuildHasher.hash_one((length, part, p))));
+                let filed = pieces
+                    .filter_map(|p| self.by_piece.get(&FxBuildHasher.hash_one((length, part, p))));
                 let is_near = |id: &&u32| distance(text, &self.vocabulary[**id as usize]) <= edits;
                 found.extend(filed.flatten().filter(is_near));
             }
@@ -183,7 +186,8 @@ mod tests {
         let all = Vec::from_iter((0..400).map(|_| word()));
         let index = Index::new(&all, |word| vec![word.clone()]);
         for word in &all[..100] {
-            let is_near = |other: &&String| distance(word, other) <= edits_for(word.len().min(other.len()));
+            let is_near =
+                |other: &&String| distance(word, other) <= edits_for(word.len().min(other.len()));
             assert_eq!(index.near(word).len(), index.vocabulary.iter().filter(is_near).count());
         }
     }

@@ -145,10 +145,8 @@ fn row<const N: usize>(
 mod tests {
     use super::*;
 
-    const COLUMNS: [Column; 2] = [
-        Column::required(&["image", "filename"]),
-        Column::required(&["specimen"]),
-    ];
+    const COLUMNS: [Column; 2] =
+        [Column::required(&["image", "filename"]), Column::required(&["specimen"])];
 
     fn rows(text: &str) -> Result<Vec<Row<2>>, TableError> {
         read(&|| Ok(text.as_bytes()), &COLUMNS)?.collect()

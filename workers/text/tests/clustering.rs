@@ -116,7 +116,8 @@ fn handwriting_and_other_codes_take_no_text_from_others() {
 fn copies_that_are_all_wrong_in_different_places_give_the_right_text() {
     let right = FORM.replace('#', "1855");
     let wrong = [("Sarawak", "Sarowak", 'o'), ("Simunjan", "Simunjon", 'o'), ("ll", "lt", 't')];
-    let readings = wrong.map(|(meant, read, doubted)| doubting(&right.replace(meant, read), doubted));
+    let readings =
+        wrong.map(|(meant, read, doubted)| doubting(&right.replace(meant, read), doubted));
     let clusters = cluster(readings.iter().map(rated), &Names::new()).clusters;
     assert_eq!(Vec::from_iter(clusters.iter().map(|cluster| &cluster.consensus)), [&right]);
 }
@@ -126,7 +127,8 @@ fn a_series_is_linked_and_each_member_keeps_its_number() {
     let mut texts = Vec::from_iter((10_230..10_290).map(|n| format!("Zool. Mus. Berlin\nNo. {n}")));
     texts.extend(["3.V.1912", "4.V.1912"].map(|date| FORM.replace('#', date)));
     let clustering = cluster(texts.iter().map(|text| plain(text)), &Names::new());
-    let found = Vec::from_iter(texts.iter().map(|text| clustering.find(plain(text)).unwrap().cluster));
+    let found =
+        Vec::from_iter(texts.iter().map(|text| clustering.find(plain(text)).unwrap().cluster));
     assert!(found.iter().zip(&texts).all(|(cluster, text)| cluster.consensus == *text));
     assert!(found[..60].iter().all(|one| one.series.is_some() && one.series == found[0].series));
     assert!(found[60..].iter().all(|one| one.series.is_none()));
@@ -155,7 +157,9 @@ fn neither_order_nor_threads_change_anything() {
     let mut clusters = |threads| {
         Rng::with_seed(threads as u64).shuffle(&mut all);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| cluster(all.iter().map(|(_, reading)| rated(reading)), &Names::new()).clusters)
+        pool.install(|| {
+            cluster(all.iter().map(|(_, reading)| rated(reading)), &Names::new()).clusters
+        })
     };
     assert!(clusters(1) == clusters(5));
 }
@@ -165,8 +169,14 @@ fn an_id_outlives_the_misreading_that_it_was_named_after() {
     let right = FORM.replace('#', "1855");
     let first = right.replace("Sarawak", "Sarowak");
     let before = cluster([plain(&first)], &Names::new());
-    let after = cluster([&first, &right, &right].map(|text| plain(text)), &Names::from_iter(before.new_names));
-    assert_eq!((after.clusters[0].id, &after.clusters[0].consensus), (before.clusters[0].id, &right));
+    let after = cluster(
+        [&first, &right, &right].map(|text| plain(text)),
+        &Names::from_iter(before.new_names),
+    );
+    assert_eq!(
+        (after.clusters[0].id, &after.clusters[0].consensus),
+        (before.clusters[0].id, &right)
+    );
 }
 
 #[test]
@@ -189,7 +199,10 @@ fn any_texts_are_clustered_and_found_again() {
         let base = String::from_iter((0..rng.usize(..16)).flat_map(|_| rng.choice(&alphabet)));
         let readings = Vec::from_iter((0..20).map(|_| misread(&base, 0.2, rng)));
         let clustering = cluster(readings.iter().map(rated), &Names::new());
-        assert!(readings.iter().all(|reading| clustering.find(rated(reading)).is_some()), "{base:?}");
+        assert!(
+            readings.iter().all(|reading| clustering.find(rated(reading)).is_some()),
+            "{base:?}"
+        );
         assert_eq!(clustering.clusters.iter().map(|cluster| cluster.size).sum::<usize>(), 20);
     }
 }

@@ -41,7 +41,8 @@ pub fn run(options: &Options) -> Result<()> {
     let (mut seen, hasher) = (HashSet::new(), RandomState::new());
     input.each_label(|label| {
         // A row that is given twice is no second copy, and must not vouch for the first.
-        let is_new = seen.insert(hasher.hash_one((&label.id, &label.text, &label.code, &label.flags)));
+        let is_new =
+            seen.insert(hasher.hash_one((&label.id, &label.text, &label.code, &label.flags)));
         label.transcript().into_iter().filter(|_| is_new).for_each(|new| clusterer.add(new));
         Ok(())
     })?;
@@ -49,7 +50,11 @@ pub fn run(options: &Options) -> Result<()> {
     let (runtime, out) = (runtime()?, &options.out);
     let folder = runtime.block_on(ResultFolder::open(out))?;
     let catalogue = &folder.ledger.catalogue;
-    ensure!(!catalogue.has_photos()?, "{} holds photos' results; choose another folder", out.display());
+    ensure!(
+        !catalogue.has_photos()?,
+        "{} holds photos' results; choose another folder",
+        out.display()
+    );
     let mut clustering = clusterer.finish(&catalogue.cluster_names()?);
     runtime.block_on(folder.ledger.record(Vec::from_iter(reduce::naming(&clustering))))?;
     if let Some(threshold) = options.threshold {

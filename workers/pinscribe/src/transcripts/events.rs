@@ -50,7 +50,8 @@ pub fn run(options: &Options) -> Result<()> {
         lines.try_for_each(|line| file.write_all(line.as_bytes()))
     })?;
     table.publish()?;
-    let count = |test: fn(&Matches) -> bool| labels.iter().filter(|(_, t)| test(&found[&**t])).count();
+    let count =
+        |test: fn(&Matches) -> bool| labels.iter().filter(|(_, t)| test(&found[&**t])).count();
     println!(
         "labels: {}, matched: {}, with candidates to review: {}",
         labels.len(),

@@ -70,7 +70,8 @@ impl Input {
 /// A draft that will take the place only of a file that begins as it does itself.
 pub fn draft_over_own(path: &Path, beginning: &str) -> Result<Draft> {
     let mut found = vec![];
-    match File::open(path).and_then(|old| old.take(beginning.len() as u64).read_to_end(&mut found)) {
+    match File::open(path).and_then(|old| old.take(beginning.len() as u64).read_to_end(&mut found))
+    {
         Err(fault) if fault.kind() == ErrorKind::NotFound => {}
         other => _ = other.with_context(|| format!("cannot write {}", path.display()))?,
     }

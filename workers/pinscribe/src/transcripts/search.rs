@@ -44,7 +44,8 @@ pub fn run(options: &Options) -> Result<()> {
         }
         writeln!(out, "{}\t{}", printable(id), printable(&text.replace('\n', " / ")))
     });
-    printed.or_else(|fault| if fault.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(fault) })?;
+    printed
+        .or_else(|fault| if fault.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(fault) })?;
     say(&format!("found: {}, shown: {}", found.len(), found.len().min(options.limit)));
     Ok(())
 }

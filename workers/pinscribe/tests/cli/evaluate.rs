@@ -46,10 +46,15 @@ fn a_run_is_scored_against_the_answers_of_generated_photos_or_elies_boxes() {
     assert!(figures["accuracy"]["iou"]["mean"].as_f64().unwrap() > 0.85, "{figures}");
     assert_eq!(figures["clusters"]["thresholds"].as_array().unwrap().len(), 7);
     let report = desk.text("report.html");
-    assert!(["Rotation:", "Silhouette", "Map of the clusters"].iter().all(|part| report.contains(part)));
+    assert!(
+        ["Rotation:", "Silhouette", "Map of the clusters"].iter().all(|part| report.contains(part))
+    );
 
-    let [x0, y0, x1, y1]: [u32; 4] = serde_json::from_value(desk.rows("labels")[0]["box"].clone()).unwrap();
-    let rows = format!("0,sample-00001.jpg,label,1,{x0},{y0},{x1},{y1}\n1,sample-00001.jpg,label,1,0,0,9,9");
+    let [x0, y0, x1, y1]: [u32; 4] =
+        serde_json::from_value(desk.rows("labels")[0]["box"].clone()).unwrap();
+    let rows = format!(
+        "0,sample-00001.jpg,label,1,{x0},{y0},{x1},{y1}\n1,sample-00001.jpg,label,1,0,0,9,9"
+    );
     desk.put("boxes.csv", format!(",filename,class,score,xmin,ymin,xmax,ymax\n{rows}"));
     let accuracy = &score(&desk, "out", "boxes.csv")["accuracy"];
     assert_eq!([&accuracy["missed"], &accuracy["spurious"]], [1, 2]);

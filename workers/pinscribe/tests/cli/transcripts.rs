@@ -96,12 +96,18 @@ fn a_label_matches_only_the_event_of_its_own_day() {
         B;Brasil, Santarem;4 May 1912;Bates\n";
     desk.put("events.csv", events);
     let run = |out, status| {
-        finish(&mut desk.command(&["match", "in.json", "--events", "events.csv", "--out", out]), status)
+        finish(
+            &mut desk.command(&["match", "in.json", "--events", "events.csv", "--out", out]),
+            status,
+        )
     };
     assert!(run("matches.tsv", 0).contains("labels: 3, matched: 1, with candidates to review: 1"));
     let table = desk.text("matches.tsv");
     let cells = |line: &str| [2, 8].map(|at| line.split('\t').nth(at).unwrap().to_owned());
-    assert_eq!(Vec::from_iter(table.lines().skip(1).map(cells)), [["A", ""], ["", ""], ["", "A | B"]]);
+    assert_eq!(
+        Vec::from_iter(table.lines().skip(1).map(cells)),
+        [["A", ""], ["", ""], ["", "A | B"]]
+    );
 
     run("matches.tsv", 0);
     assert!(run("events.csv", 2).contains("holds something else"));

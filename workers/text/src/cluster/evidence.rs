@@ -81,7 +81,8 @@ impl Evidence {
 
     /// None unless `reading` is far more likely a misreading of `seed` than another label.
     pub fn judge(&self, seed: &Copies, reading: &Copies) -> Option<Verdict> {
-        let slips = slips::between(&seed.key, &reading.key).filter(|_| seed.code == reading.code)?;
+        let slips =
+            slips::between(&seed.key, &reading.key).filter(|_| seed.code == reading.code)?;
         let mut likelihood = (seed.size as f32).ln();
         for difference in &slips.differences {
             let chance = self.chance(difference, seed, reading, LEAST_NOISE);
@@ -122,10 +123,17 @@ impl Evidence {
         rate * difference.misreading.share
     }
 
-    fn is_believable(&self, difference: &Difference, chance: f32, seed: &Copies, reading: &Copies) -> bool {
+    fn is_believable(
+        &self,
+        difference: &Difference,
+        chance: f32,
+        seed: &Copies,
+        reading: &Copies,
+    ) -> bool {
         let meant = self.count(&seed.key.marks[difference.meant.clone()]);
         let read = self.count(&reading.key.marks[difference.read.clone()]);
-        let is_known = |count: u32, own: u32, other: u32| count.saturating_sub(own) >= (other / 30).max(2);
+        let is_known =
+            |count: u32, own: u32, other: u32| count.saturating_sub(own) >= (other / 30).max(2);
         let are_two_words = !difference.role.is_number()
             && is_known(read, reading.size, meant)
             && (seed.support > 1 || is_known(meant, seed.size, read));

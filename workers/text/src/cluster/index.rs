@@ -86,7 +86,8 @@ pub struct Index {
 
 impl Index {
     fn filed_under(&self, sketch: &Sketch, band: usize) -> impl Iterator<Item = u32> {
-        let before = move |&seed: &u32| Some(self.earlier[seed as usize][band]).filter(|&s| s != END);
+        let before =
+            move |&seed: &u32| Some(self.earlier[seed as usize][band]).filter(|&s| s != END);
         std::iter::successors(self.last.get(&sketch.bands[band]).copied(), before)
     }
 
@@ -108,7 +109,8 @@ impl Index {
             let seed = &self.seeds[seed as usize];
             let words = seed.signature.iter().zip(sketch.signature);
             let apart: u32 = words.map(|(theirs, ours)| (theirs ^ ours).count_ones()).sum();
-            (apart <= 8 + own_bits).then_some((apart.cast_signed() - seed.head_start.cast_signed(), seed.name))
+            (apart <= 8 + own_bits)
+                .then_some((apart.cast_signed() - seed.head_start.cast_signed(), seed.name))
         };
         let filed = (0..BANDS).flat_map(|band| self.filed_under(sketch, band));
         let mut found: Vec<(i32, u32)> = filed.filter_map(near).collect();

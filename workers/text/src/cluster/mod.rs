@@ -101,7 +101,8 @@ impl Clusterer {
             let variant = variant(&identity, readings.source(reading).stands_alone);
             Place { cluster: 0, variant, agreement }
         };
-        let mut placed: Vec<Place> = identities.into_par_iter().zip(agreements).enumerate().map(place).collect();
+        let mut placed: Vec<Place> =
+            identities.into_par_iter().zip(agreements).enumerate().map(place).collect();
         let mut shares = Vec::with_capacity(placed.len());
         for (cluster, members) in members.iter().enumerate() {
             for &reading in &members.readings {
@@ -161,7 +162,8 @@ impl Clustering {
     pub fn broaden(&mut self, method: Method) {
         let texts = self.clusters.iter().map(|cluster| (cluster.consensus.as_str(), cluster.size));
         let groups = groups::gather(&Vec::from_iter(texts), method);
-        let (mut group_of, mut members) = (vec![0; self.clusters.len()], vec![vec![]; groups.len()]);
+        let (mut group_of, mut members) =
+            (vec![0; self.clusters.len()], vec![vec![]; groups.len()]);
         for (group, clusters) in groups.iter().enumerate() {
             clusters.iter().for_each(|&cluster| group_of[cluster] = group);
         }

@@ -38,12 +38,16 @@ fn vote(readings: &Readings, members: Vec<usize>, slips: u32) -> (Copies, Member
     let Consensus { text, weights, support, is_vouched } = vote::hold(&Vec::from_iter(voters));
     let size = members.iter().map(|&reading| readings.count(reading)).sum();
     let copies = readings::copies(&text, &weights, &readings.source(members[0]).code, size);
-    (Copies { support, slips, ..copies }, Members { readings: members, consensus: text, is_vouched })
+    (
+        Copies { support, slips, ..copies },
+        Members { readings: members, consensus: text, is_vouched },
+    )
 }
 
 impl Pass {
     pub fn over(readings: &Readings) -> Self {
-        let identify = |reading| readings::identity(&readings.copies(reading), &readings.source(reading).text);
+        let identify =
+            |reading| readings::identity(&readings.copies(reading), &readings.source(reading).text);
         let mut pass = Self {
             evidence: Evidence::default(),
             copies: vec![],
@@ -105,9 +109,12 @@ impl Pass {
         let check = |(copies, members): (&Copies, &Members)| {
             let identity = readings::identity(copies, &members.consensus);
             let differing = members.readings.iter().filter(|&&r| self.identities[r] != identity);
-            Vec::from_iter(differing.map(|&r| (r, self.evidence.vouches(copies, &readings.copies(r)))))
+            Vec::from_iter(
+                differing.map(|&r| (r, self.evidence.vouches(copies, &readings.copies(r)))),
+            )
         };
-        let checked: Vec<_> = self.copies.par_iter().zip(&self.members).flat_map_iter(check).collect();
+        let checked: Vec<_> =
+            self.copies.par_iter().zip(&self.members).flat_map_iter(check).collect();
         let mut is_stray = vec![false; readings.len()];
         for (reading, vouched) in checked {
             match vouched {
@@ -133,7 +140,8 @@ impl Pass {
         let identify = |(cluster, members): (usize, &Members)| {
             (readings::identity(&self.copies[cluster], &members.consensus), cluster)
         };
-        let saying: HashMap<String, usize> = self.members.iter().enumerate().map(identify).collect();
+        let saying: HashMap<String, usize> =
+            self.members.iter().enumerate().map(identify).collect();
         left.retain(|&reading| {
             let Some(&cluster) = saying.get(&self.identities[reading]) else { return true };
             self.members[cluster].readings.push(reading);

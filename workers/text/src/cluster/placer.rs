@@ -40,7 +40,8 @@ impl Placer {
         let identity = readings::identity(&reading, transcript.text);
         let (own, sketch) = (variant(&identity, transcript.stands_alone), Sketch::new(&reading));
         let found = self.by_variant.get(&own).copied().or_else(|| {
-            let (seed, _) = seeds::choose(&self.index, &self.copies, &reading, &sketch, &self.evidence)?;
+            let (seed, _) =
+                seeds::choose(&self.index, &self.copies, &reading, &sketch, &self.evidence)?;
             let says_the_same = || readings::identity(&self.copies[seed], "") == identity;
             (!transcript.stands_alone || says_the_same()).then_some(seed)
         });

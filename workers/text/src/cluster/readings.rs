@@ -20,7 +20,8 @@ pub struct Transcript<'a> {
 
 impl Transcript<'_> {
     pub(super) fn weights(&self) -> Vec<u8> {
-        let is_rated = !self.confidences.is_empty() && self.confidences.len() == self.text.chars().count();
+        let is_rated =
+            !self.confidences.is_empty() && self.confidences.len() == self.text.chars().count();
         self.confidences.iter().filter(|_| is_rated).copied().map(weight::of).collect()
     }
 }

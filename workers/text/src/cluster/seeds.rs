@@ -22,7 +22,8 @@ pub fn choose(
     let mut fitting: Vec<(usize, Verdict)> = index.candidates(sketch).filter_map(judge).collect();
     fitting.sort_by(|a, b| a.1.likelihood.total_cmp(&b.1.likelihood));
     let (best, rival) = (fitting.pop()?, fitting.pop());
-    let leads = |(_, rival): (usize, Verdict)| best.1.likelihood - rival.likelihood >= CLEAR_LEAD.ln();
+    let leads =
+        |(_, rival): (usize, Verdict)| best.1.likelihood - rival.likelihood >= CLEAR_LEAD.ln();
     (best.1.slips == 0 || rival.is_none_or(leads)).then_some(best)
 }
 

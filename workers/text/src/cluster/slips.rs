@@ -49,10 +49,17 @@ pub fn between(seed: &Key, reading: &Key) -> Option<Slips> {
     let caution = if seed.marks.len() < SHORT_LABEL { SHORT_LABEL_CAUTION } else { 1.0 };
     let mut slips = Slips::default();
     for (index, (token, stretch)) in seed.tokens.iter().zip(&stretches).enumerate() {
-        let (role, meant, read) = (token.role, seed.marks_of(token), &reading.marks[stretch.clone()]);
+        let (role, meant, read) =
+            (token.role, seed.marks_of(token), &reading.marks[stretch.clone()]);
         let mut add = |(misreading, bar): (Misreading, f32), meant, read| match misreading.edits {
             0 => slips.harmless += 1,
-            _ => slips.differences.push(Difference { role, misreading, bar: bar * caution, meant, read }),
+            _ => slips.differences.push(Difference {
+                role,
+                misreading,
+                bar: bar * caution,
+                meant,
+                read,
+            }),
         };
         if meant != read {
             let has_day = || seed.tokens.iter().any(|token| token.role == Role::DatePart);
@@ -65,11 +72,13 @@ pub fn between(seed: &Key, reading: &Key) -> Option<Slips> {
         }
         if let Some(next) = seed.tokens.get(index + 1).filter(|next| role.runs_into(next.role)) {
             let (gap, both) = (token.range().end, stretch.start..stretches[index + 1].end);
-            let (edge, read_gap) = (stretch.end.saturating_sub(1), stretch.end..stretches[index + 1].start);
+            let (edge, read_gap) =
+                (stretch.end.saturating_sub(1), stretch.end..stretches[index + 1].start);
             if read_gap.is_empty() {
                 // `1-2` is not `12`, `I-II` not `III`, and `1,5 km` not `15 km`.
                 let is_date = role == Role::DatePart || next.role == Role::DatePart;
-                let is_malformed = role == Role::Coordinate || both.len() > if is_date { 2 } else { 4 };
+                let is_malformed =
+                    role == Role::Coordinate || both.len() > if is_date { 2 } else { 4 };
                 (is_malformed && role != Role::Roman).then_some(())?;
                 add((Misreading::of(DROPPED), bar::MALFORMED), gap..gap + 1, edge..edge + 1);
             } else if reading.marks[read_gap.start] != seed.marks[gap] {
@@ -115,13 +124,15 @@ fn of_word(role: Role, meant: &[char], spaced: &[char]) -> Option<(Misreading, f
     let read = &without_gaps(spaced)[..];
     let mut misreading = Misreading::between(meant, read, false);
     let names_a_month = month(read).is_some_and(|other| month(meant) != Some(other));
-    let gains_a_number = [read.first(), read.last()].into_iter().flatten().any(char::is_ascii_digit)
-        && misreading.is_unusual;
+    let gains_a_number =
+        [read.first(), read.last()].into_iter().flatten().any(char::is_ascii_digit)
+            && misreading.is_unusual;
     let is_too_far = usize::from(misreading.edits) > 1 + (meant.len() + 1) / 4;
     let bar = match role {
         _ if role == Role::Sign || names_a_month || gains_a_number || is_too_far => return None,
         Role::Roman => {
-            let upright: Vec<char> = read.iter().map(|&c| if shape(c) == '1' { 'i' } else { c }).collect();
+            let upright: Vec<char> =
+                read.iter().map(|&c| if shape(c) == '1' { 'i' } else { c }).collect();
             // `II` may be February and `11` November.
             let is_number = read.len() > 1 && value(read).is_some();
             if is_number || spaced.len() > read.len() || (upright != meant && is_roman(&upright)) {
@@ -130,7 +141,9 @@ fn of_word(role: Role, meant: &[char], spaced: &[char]) -> Option<(Misreading, f
             misreading = Misreading::between(meant, &upright, false);
             bar::LETTER
         }
-        Role::Letter if read.is_empty() && meant.len() == 1 && meant[0].is_ascii() => bar::NAME * 2.0,
+        Role::Letter if read.is_empty() && meant.len() == 1 && meant[0].is_ascii() => {
+            bar::NAME * 2.0
+        }
         Role::Letter => bar::LETTER * if meant.len() > 1 { 10.0 } else { 1.0 },
         Role::Name | Role::Month => bar::NAME,
         // `Kandy` and `Sandy`.
@@ -140,7 +153,12 @@ fn of_word(role: Role, meant: &[char], spaced: &[char]) -> Option<(Misreading, f
     Some((misreading, if misreading.is_unusual && bar > bar::WORD { bar * 10.0 } else { bar }))
 }
 
-fn of_number(role: Role, meant: &[char], spaced: &[char], has_day: bool) -> Option<(Misreading, f32)> {
+fn of_number(
+    role: Role,
+    meant: &[char],
+    spaced: &[char],
+    has_day: bool,
+) -> Option<(Misreading, f32)> {
     let read = &without_gaps(spaced)[..];
     let misreading = Misreading::between(meant, read, role == Role::Serial);
     if read.len() > 1 && is_roman(read) {

@@ -122,8 +122,8 @@ pub fn hold(voters: &[Voter]) -> Consensus {
             consensus.support = consensus.support.min(tally.copies);
         }
         let sureness = f32::from(tally.mean()) * (tally.copies as f32).sqrt().min(MOST_INDEPENDENT);
-        consensus.is_vouched &= tally.votes >= CLEAR_LEAD * rival
-            && (sureness >= f32::from(VOUCHED) || !matters(text));
+        consensus.is_vouched &=
+            tally.votes >= CLEAR_LEAD * rival && (sureness >= f32::from(VOUCHED) || !matters(text));
         consensus.text.extend(text);
         consensus.weights.extend(text.iter().map(|_| tally.mean()));
     }

@@ -9,7 +9,8 @@ pub fn partitions(points: &Points, most: usize) -> Vec<Vec<Vec<usize>>> {
     let all = 0..points.counts.len();
     let (mut medoids, mut partitions) = (Vec::<usize>::new(), vec![]);
     for _ in 0..most {
-        let least = |point| medoids.iter().map(|&m| points.error(m, point)).fold(f32::MAX, f32::min);
+        let least =
+            |point| medoids.iter().map(|&m| points.error(m, point)).fold(f32::MAX, f32::min);
         let errors = Vec::from_iter(all.clone().map(least));
         let with = |new| all.clone().map(|point| points.error(new, point).min(errors[point])).sum();
         let unused = all.clone().filter(|point| !medoids.contains(point));

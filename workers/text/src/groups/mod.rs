@@ -90,7 +90,8 @@ mod tests {
 
     #[test]
     fn a_low_threshold_gives_broad_kinds_and_a_high_one_tells_days_apart() {
-        let texts = [numbered("Sarawak, Mt. Dulit #.V.1912", 6), numbered("Coll. Staudinger box #", 4)];
+        let texts =
+            [numbered("Sarawak, Mt. Dulit #.V.1912", 6), numbered("Coll. Staudinger box #", 4)];
         assert_eq!(sizes(&texts.concat(), 0.3, None), [4, 6]);
         assert_eq!(sizes(&texts.concat(), 0.9, None), [1; 10]);
     }
@@ -98,7 +99,8 @@ mod tests {
     #[test]
     fn both_refinements_stop_at_the_elbow_and_leave_an_even_group_whole() {
         let places = [("Kinabalu", 5), ("Mt. Murud", 6), ("Pontianak", 7)];
-        let at = |(place, count)| numbered(&format!("North Borneo Expedition of 1912 {place} #"), count);
+        let at =
+            |(place, count)| numbered(&format!("North Borneo Expedition of 1912 {place} #"), count);
         let texts = places.map(at);
         for refinement in [Refinement::KMedoids, Refinement::NeighbourJoining] {
             assert_eq!(sizes(&texts.concat(), 0.2, None), [18]);

@@ -33,7 +33,8 @@ impl Points {
 fn elbow(errors: &[f32]) -> usize {
     let (first, last) = (errors[0], errors[errors.len() - 1]);
     let chord = |index: usize| first + (last - first) * index as f32 / (errors.len() - 1) as f32;
-    let bends = Vec::from_iter(errors.iter().enumerate().map(|(index, error)| chord(index) - error));
+    let bends =
+        Vec::from_iter(errors.iter().enumerate().map(|(index, error)| chord(index) - error));
     let deepest = (0..bends.len()).max_by(|&a, &b| bends[a].total_cmp(&bends[b])).unwrap_or(0);
     let is_convex = bends.iter().all(|&bend| bend >= -1e-3 * first);
     if is_convex && bends[deepest] > LEAST_BEND * first { deepest } else { 0 }

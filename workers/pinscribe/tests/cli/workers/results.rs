@@ -74,7 +74,9 @@ fn a_new_label_is_placed_before_the_next_pass_and_keeps_that_cluster() {
     let placed = rig.events("reduce", "placed");
     let clusters = exported(&rig, "labels", "cluster");
     for (label, cluster) in exported(&rig, "labels", "id").iter().zip(&clusters).skip(3) {
-        assert!(placed.iter().any(|event| event["label"] == **label && event["cluster"] == **cluster));
+        assert!(
+            placed.iter().any(|event| event["label"] == **label && event["cluster"] == **cluster)
+        );
     }
     assert_eq!(clusters[..2], clusters[3..5]);
 }
