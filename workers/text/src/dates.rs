@@ -55,7 +55,8 @@ fn read(key: &Key, start: usize, form: &str) -> Option<(usize, Span)> {
                     .find(|(_, m)| m.chars().eq(marks.iter().copied()))
                     .map(|m| m.0),
             ),
-            ('m', _) => (1, small.filter(|month| (1..=12).contains(month))),
+            // `3/5/1912` is a day, not March to May.
+            ('m', _) => (1, small.filter(|month| (1..=12).contains(month) && form != "mMy")),
             _ => (2, small.filter(|day| (1..=31).contains(day))),
         };
         if letter == 'D' && form.contains("dD") && key.marks[token.range().start - 1] != DASH {

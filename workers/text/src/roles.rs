@@ -108,6 +108,12 @@ fn of_word<'a>(
     previous: Option<Role>,
 ) -> Role {
     let letters = word.plain;
+    // In `a.s.l.` no letter means much alone, as it does in `m.` and `f.`.
+    let is_abridged = |one: &Piece| one.plain.len() == 1 && one.class != Class::Digits && !one.is_capitalised;
+    let tied = [near(-1).zip(Some(word.before)), near(1).zip(Some(word.after))];
+    if is_abridged(word) && tied.iter().flatten().any(|&(other, gap)| gap == ['.'] && is_abridged(other)) {
+        return Role::Word;
+    }
     if letters.len() == 1 || (letters.len() <= 3 && is_among(letters, COMPASS)) {
         return Role::Letter;
     }
@@ -190,7 +196,7 @@ mod tests {
             ("20.-30.7.35", "DatePart DatePart DatePart DatePart"),
             ("Sarawak 3-5 Mai 1912", "Word DatePart DatePart Month Year"),
             ("VII-18-22-51", "Roman DatePart DatePart DatePart"),
-            ("1800-2000 m", "Measure Measure Name"),
+            ("1800-2000 m", "Measure Measure Letter"),
             ("8º14′ N 24.10 S", "Coordinate Coordinate Letter Coordinate Coordinate Letter"),
             ("Apion carduorum ♀", "Word Name Sign"),
             ("H. Bates No. 1912", "Letter Name Name Serial"),

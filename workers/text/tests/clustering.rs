@@ -59,6 +59,9 @@ fn labels_that_truly_differ_stay_apart_however_common_the_other_is() {
         ("No. 10234", "No. 10284"),
         ("1912 ♂", "1912 ♀"),
         ("1912 ♂", "1912"),
+        ("1912 m.", "1912 f."),
+        ("7°10′ N", "70°10′ N"),
+        ("3.V.31", "3.V.37"),
         ("3.35 N", "3.35 S"),
         ("3.35, 110.20", "-3.35, 110.20"),
         ("Apion radiolus", "Apion aeneum"),
@@ -141,14 +144,15 @@ fn a_noisy_collection_is_gathered_and_what_is_vouched_for_is_right() {
     let (mut vouched, mut wrong) = (0, 0);
     for (truth, reading) in &all {
         let member = clustering.find(rated(reading)).unwrap();
-        if member.cluster.is_vouched && member.agreement != Agreement::Differs {
+        // A slip that was read with confidence shows only beside a copy.
+        if member.cluster.size > 1 && member.cluster.is_vouched && member.agreement != Agreement::Differs {
             vouched += 1;
             wrong += usize::from(essence(&member.cluster.consensus) != *truth);
         }
     }
     let true_clusters = HashSet::<_>::from_iter(all.iter().map(|(truth, _)| truth)).len();
     assert!(clustering.clusters.len() < true_clusters + 200, "{}", clustering.clusters.len());
-    assert!(vouched > 2400 && wrong <= 20, "{wrong} of {vouched}");
+    assert!(vouched > 2400 && wrong <= 10, "{wrong} of {vouched}");
 }
 
 #[test]

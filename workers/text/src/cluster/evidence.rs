@@ -19,6 +19,7 @@ const PRIOR_MARKS: f32 = 300.0;
 /// So few slips may all be true differences.
 const SLIPS_TO_DISCOUNT: u64 = 5;
 const KNOWN_WORD_CAUTION: f32 = 30.0;
+const NOISE_MARGIN: f32 = 25.0;
 const CAUTION_TO_VOUCH: f32 = 10.0;
 
 /// Copies of one label.
@@ -132,9 +133,13 @@ impl Evidence {
     ) -> bool {
         let meant = self.count(&seed.key.marks[difference.meant.clone()]);
         let read = self.count(&reading.key.marks[difference.read.clone()]);
-        let is_known =
-            |count: u32, own: u32, other: u32| count.saturating_sub(own) >= (other / 30).max(2);
-        let are_two_words = !difference.role.is_number()
+        // A common word's misreadings are common too, and must not pass for a word of their own.
+        let by_slips = (NOISE_MARGIN * self.noise * difference.misreading.share).max(0.03);
+        let is_known = |count: u32, own: u32, other: u32| {
+            count.saturating_sub(own) as f32 >= (other as f32 * by_slips).max(2.0)
+        };
+        let is_abridged = difference.role == Role::Word && difference.meant.len() == 1;
+        let are_two_words = !(difference.role.is_number() || is_abridged)
             && is_known(read, reading.size, meant)
             && (seed.support > 1 || is_known(meant, seed.size, read));
         let bar = difference.bar * if are_two_words { KNOWN_WORD_CAUTION } else { 1.0 };

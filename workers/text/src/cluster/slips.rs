@@ -61,11 +61,15 @@ pub fn between(seed: &Key, reading: &Key) -> Option<Slips> {
                 read,
             }),
         };
+        let touches_next = stretches.get(index + 1).is_some_and(|next| next.start == stretch.end);
+        if role == Role::Coordinate && (touches_next || meant.len() > 2) && has_degree_as_zero(meant, read) {
+            add((Misreading::of(CONFUSED), bar::MALFORMED), token.range(), stretch.clone());
+            continue;
+        }
         if meant != read {
-            let has_day = || seed.tokens.iter().any(|token| token.role == Role::DatePart);
             let change = match role {
                 _ if meant.len().max(read.len()) > LONGEST_TOKEN => None,
-                _ if role.is_number() => of_number(role, meant, read, has_day()),
+                _ if role.is_number() => of_number(role, meant, read, seed),
                 _ => of_word(role, meant, read),
             };
             add(change?, token.range(), stretch.clone());
@@ -157,7 +161,7 @@ fn of_number(
     role: Role,
     meant: &[char],
     spaced: &[char],
-    has_day: bool,
+    seed: &Key,
 ) -> Option<(Misreading, f32)> {
     let read = &without_gaps(spaced)[..];
     let misreading = Misreading::between(meant, read, role == Role::Serial);
@@ -177,15 +181,16 @@ fn of_number(
             true => Some((misreading.and(DROPPED), bar::MALFORMED)),
         };
     }
+    let has = |role| seed.tokens.iter().any(|token| token.role == role);
     let is_round = |number: &[char]| number.ends_with(&['0']) && number.len() == meant.len();
     let bar = match role {
         _ if misreading.edits > 2 => return None,
-        Role::DatePart if is_impossible_day(meant, &digits) && !is_split => bar::MALFORMED * 10.0,
+        Role::DatePart if is_impossible_day(meant, &digits, has(Role::Year)) && !is_split => bar::MALFORMED * 10.0,
         _ if is_small => return None,
         Role::Year if digits.len() == 2 => return None,
         Role::Year if !is_year(&digits) => bar::MALFORMED,
         // Determinations of one year and the next differ in nothing else.
-        Role::Year if !has_day => return None,
+        Role::Year if !has(Role::DatePart) => return None,
         Role::Year if meant[..3] == digits[..3] => bar::NEIGHBOUR,
         Role::Year | Role::Coordinate => bar::COORDINATE,
         Role::Measure if is_round(meant) && is_round(&digits) => bar::NEIGHBOUR,
@@ -194,6 +199,16 @@ fn of_number(
     Some((if is_split { misreading.and(DROPPED) } else { misreading }, bar))
 }
 
-fn is_impossible_day(meant: &[char], read: &[char]) -> bool {
-    matches!(value(meant), Some(1..=31)) && (read.len() > 2 || value(read) == Some(0))
+/// Where the year is not written in full, `85` may be one.
+fn is_impossible_day(meant: &[char], read: &[char], has_full_year: bool) -> bool {
+    let is_no_day = match value(read) {
+        Some(32..) => has_full_year || read.len() > 2,
+        other => other == Some(0) || read.len() > 2,
+    };
+    matches!(value(meant), Some(1..=31)) && is_no_day
+}
+
+/// `75010′` for `75°10′`.
+fn has_degree_as_zero(meant: &[char], read: &[char]) -> bool {
+    matches!(read, [number @ .., '0' | 'o'] if number.iter().map(|&c| shape(c)).eq(meant.iter().copied()))
 }
