@@ -25,7 +25,7 @@ const BUCKET: &str = "museum";
 const S3_USER: &str = "curator";
 pub const S3_SECRET: &str = "only-for-tests";
 /// Not a measure of speed, only an end to a test that hangs.
-const PATIENCE: Duration = Duration::from_secs(180);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Rig {
     folder: TempDir,

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use anstream::println;
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use pinscribe_catalog::{Ledger, ResultFolder};

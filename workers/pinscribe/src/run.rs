@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
+use anstream::println;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use pinscribe_catalog::ResultFolder;

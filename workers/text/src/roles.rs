@@ -109,9 +109,12 @@ fn of_word<'a>(
 ) -> Role {
     let letters = word.plain;
     // In `a.s.l.` no letter means much alone, as it does in `m.` and `f.`.
-    let is_abridged = |one: &Piece| one.plain.len() == 1 && one.class != Class::Digits && !one.is_capitalised;
+    let is_abridged =
+        |one: &Piece| one.plain.len() == 1 && one.class != Class::Digits && !one.is_capitalised;
     let tied = [near(-1).zip(Some(word.before)), near(1).zip(Some(word.after))];
-    if is_abridged(word) && tied.iter().flatten().any(|&(other, gap)| gap == ['.'] && is_abridged(other)) {
+    if is_abridged(word)
+        && tied.iter().flatten().any(|&(other, gap)| gap == ['.'] && is_abridged(other))
+    {
         return Role::Word;
     }
     if letters.len() == 1 || (letters.len() <= 3 && is_among(letters, COMPASS)) {

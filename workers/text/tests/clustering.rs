@@ -145,7 +145,10 @@ fn a_noisy_collection_is_gathered_and_what_is_vouched_for_is_right() {
     for (truth, reading) in &all {
         let member = clustering.find(rated(reading)).unwrap();
         // A slip that was read with confidence shows only beside a copy.
-        if member.cluster.size > 1 && member.cluster.is_vouched && member.agreement != Agreement::Differs {
+        if member.cluster.size > 1
+            && member.cluster.is_vouched
+            && member.agreement != Agreement::Differs
+        {
             vouched += 1;
             wrong += usize::from(essence(&member.cluster.consensus) != *truth);
         }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::{Context as _, Result};
 use async_nats::connection::State;
 use async_nats::jetstream::consumer::{AckPolicy, PullConsumer, pull};
-use async_nats::jetstream::stream::{self, RetentionPolicy};
+use async_nats::jetstream::stream::{self, DiscardPolicy, RetentionPolicy};
 use async_nats::jetstream::{self, kv};
 use async_nats::{Client, HeaderMap};
 use pinscribe_catalog::Store;
@@ -95,13 +95,24 @@ impl Nats {
         }
     }
 
-    fn leases_config(&self) -> kv::Config {
-        kv::Config {
-            bucket: format!("{}-leases", self.name),
-            history: 1,
+    fn leases_bucket(&self) -> String {
+        format!("{}-leases", self.name)
+    }
+
+    /// The stream behind a key-value bucket. The client's own way to make one first asks for the
+    /// account's details, and cannot read those of NATS 2.9.
+    fn leases_config(&self) -> stream::Config {
+        let bucket = self.leases_bucket();
+        stream::Config {
+            name: format!("KV_{bucket}"),
+            subjects: vec![format!("$KV.{bucket}.>")],
+            max_messages_per_subject: 1,
             max_age: self.takeover,
             num_replicas: self.replicas,
-            ..kv::Config::default()
+            discard: DiscardPolicy::New,
+            allow_rollup: true,
+            deny_delete: true,
+            ..stream::Config::default()
         }
     }
 
@@ -111,11 +122,8 @@ impl Nats {
     }
 
     async fn leases(&self) -> Result<kv::Store> {
-        let config = self.leases_config();
-        match self.jetstream.get_key_value(&config.bucket).await {
-            Ok(bucket) => Ok(bucket),
-            Err(_) => Ok(self.jetstream.create_key_value(config).await?),
-        }
+        self.jetstream.get_or_create_stream(self.leases_config()).await?;
+        Ok(self.jetstream.get_key_value(self.leases_bucket()).await?)
     }
 
     async fn make_missing(&self) -> Result<()> {
@@ -136,7 +144,7 @@ impl Nats {
                 self.jetstream.create_consumer_on_stream(config, self.stream_name(lane)).await?;
             }
         }
-        self.jetstream.create_or_update_key_value(self.leases_config()).await?;
+        self.jetstream.create_or_update_stream(self.leases_config()).await?;
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
+use anstream::println;
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use pinscribe_catalog::ResultFolder;

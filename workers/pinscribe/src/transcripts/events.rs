@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::path::PathBuf;
 
+use anstream::println;
 use anyhow::{Result, ensure};
 use clap::Args;
 use pinscribe_catalog::export::spreadsheet::tab_separated;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{Write, stdout};
 use std::process::ExitCode;
 
+use anstream::println;
 use anyhow::Result;
 use clap::Args;
 use pinscribe_fleet::Fleet;

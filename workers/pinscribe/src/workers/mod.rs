@@ -8,6 +8,7 @@ mod waiting;
 
 use std::process::ExitCode;
 
+use anstream::println;
 use anyhow::Result;
 use clap::Subcommand;
 use pinscribe_fleet::Fleet;

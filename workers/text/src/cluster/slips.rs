@@ -62,7 +62,10 @@ pub fn between(seed: &Key, reading: &Key) -> Option<Slips> {
             }),
         };
         let touches_next = stretches.get(index + 1).is_some_and(|next| next.start == stretch.end);
-        if role == Role::Coordinate && (touches_next || meant.len() > 2) && has_degree_as_zero(meant, read) {
+        if role == Role::Coordinate
+            && (touches_next || meant.len() > 2)
+            && has_degree_as_zero(meant, read)
+        {
             add((Misreading::of(CONFUSED), bar::MALFORMED), token.range(), stretch.clone());
             continue;
         }
@@ -98,12 +101,16 @@ fn stretches(seed: &Key, read: &[char], places: &[(usize, bool)]) -> Option<Vec<
     let is_mark = |place: &usize| !is_gap(read[*place]);
     let mut stretches: Vec<Range<usize>> = Vec::with_capacity(seed.tokens.len());
     let mut claimed = 0;
-    for token in &seed.tokens {
+    for (index, token) in seed.tokens.iter().enumerate() {
         let (last, paired) = places[token.range().end - 1];
         let (mut start, end) = (places[token.range().start].0, last + usize::from(paired));
-        // What was added between two tokens belongs to the one that it touches.
+        // What was added between two tokens belongs to the one that it touches, or is more like.
         if let Some(previous) = stretches.last_mut() {
-            claimed += (claimed..start).take_while(is_mark).count();
+            let after_number = seed.tokens[index - 1].role.is_number();
+            let is_contested =
+                after_number != token.role.is_number() && (claimed..start).all(|p| is_mark(&p));
+            let fits = |place: &usize| !is_contested || read[*place].is_numeric() == after_number;
+            claimed += (claimed..start).take_while(|place| is_mark(place) && fits(place)).count();
             previous.end = claimed;
         }
         start -= (claimed..start).rev().take_while(is_mark).count();
@@ -157,12 +164,7 @@ fn of_word(role: Role, meant: &[char], spaced: &[char]) -> Option<(Misreading, f
     Some((misreading, if misreading.is_unusual && bar > bar::WORD { bar * 10.0 } else { bar }))
 }
 
-fn of_number(
-    role: Role,
-    meant: &[char],
-    spaced: &[char],
-    seed: &Key,
-) -> Option<(Misreading, f32)> {
+fn of_number(role: Role, meant: &[char], spaced: &[char], seed: &Key) -> Option<(Misreading, f32)> {
     let read = &without_gaps(spaced)[..];
     let misreading = Misreading::between(meant, read, role == Role::Serial);
     if read.len() > 1 && is_roman(read) {
@@ -185,7 +187,9 @@ fn of_number(
     let is_round = |number: &[char]| number.ends_with(&['0']) && number.len() == meant.len();
     let bar = match role {
         _ if misreading.edits > 2 => return None,
-        Role::DatePart if is_impossible_day(meant, &digits, has(Role::Year)) && !is_split => bar::MALFORMED * 10.0,
+        Role::DatePart if is_impossible_day(meant, &digits, has(Role::Year)) && !is_split => {
+            bar::MALFORMED * 10.0
+        }
         _ if is_small => return None,
         Role::Year if digits.len() == 2 => return None,
         Role::Year if !is_year(&digits) => bar::MALFORMED,
@@ -193,7 +197,9 @@ fn of_number(
         Role::Year if !has(Role::DatePart) => return None,
         Role::Year if meant[..3] == digits[..3] => bar::NEIGHBOUR,
         Role::Year | Role::Coordinate => bar::COORDINATE,
-        Role::Measure if is_round(meant) && is_round(&digits) => bar::NEIGHBOUR,
+        Role::Measure if is_round(meant) && is_round(&digits) && are_near(meant, &digits) => {
+            bar::NEIGHBOUR
+        }
         _ => bar::NUMBER,
     };
     Some((if is_split { misreading.and(DROPPED) } else { misreading }, bar))
@@ -206,6 +212,10 @@ fn is_impossible_day(meant: &[char], read: &[char], has_full_year: bool) -> bool
         other => other == Some(0) || read.len() > 2,
     };
     matches!(value(meant), Some(1..=31)) && is_no_day
+}
+
+fn are_near(a: &[char], b: &[char]) -> bool {
+    value(a).zip(value(b)).is_some_and(|(a, b)| a.abs_diff(b) <= 2000)
 }
 
 /// `75010′` for `75°10′`.
