@@ -138,6 +138,9 @@ fn of_word<'a>(
         [.., 'a' | 'i'] | [.., 'e' | 'o', 'r'] | [.., 'e', 'x' | 's'] => !word.is_capitalised,
         _ => false,
     };
+    if !word.is_capitalised && letters.len() <= 3 && !is_among(letters, UNITS) {
+        return Role::Word;
+    }
     if is_person || is_latin || letters.len() <= 4 { Role::Name } else { Role::Word }
 }
 
@@ -203,7 +206,7 @@ mod tests {
             ("8º14′ N 24.10 S", "Coordinate Coordinate Letter Coordinate Coordinate Letter"),
             ("Apion carduorum ♀", "Word Name Sign"),
             ("H. Bates No. 1912", "Letter Name Name Serial"),
-            ("Wallace leg. 1O234", "Name Name Serial"),
+            ("Wallace leg. 1O234", "Name Word Serial"),
         ] {
             let roles = Key::new(text, &[]).tokens.into_iter().map(|t| format!("{:?}", t.role));
             assert_eq!(Vec::from_iter(roles).join(" "), expected, "{text}");

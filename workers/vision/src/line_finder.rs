@@ -5,6 +5,7 @@ use std::f32::consts::FRAC_PI_2;
 use image::RgbImage;
 use pinscribe_imaging::geometry::{Point, Rect, TurnedRect};
 use pinscribe_imaging::inputs::{LINE_FINDER_AREA, LINE_FINDER_STRIDE, View};
+use pinscribe_imaging::resample::cut;
 
 use crate::network::{ModelError, Network, UNIT_RANGE, sigmoid};
 use crate::order::main_direction;
@@ -20,12 +21,21 @@ const MAPS: usize = 8;
 const CELL: f32 = LINE_FINDER_STRIDE as f32;
 /// Capitals lower than this in the view run together, and earn a closer look.
 const SMALLEST_CAPITAL: f32 = 9.5;
+/// In radians from the nearest axis.
+const STEEPEST_SLANT: f32 = 0.3;
 
 /// In the crop's pixels.
 pub struct Layout {
     pub lines: Vec<TurnedRect>,
     pub codes: Vec<TurnedRect>,
     pub paper: TurnedRect,
+}
+
+impl Layout {
+    fn mapped(self, map: impl Fn(Point) -> Point) -> Self {
+        let all = |places: Vec<TurnedRect>| places.iter().map(|place| place.mapped(&map)).collect();
+        Self { lines: all(self.lines), codes: all(self.codes), paper: self.paper.mapped(&map) }
+    }
 }
 
 pub struct LineFinder(Network);
@@ -36,6 +46,21 @@ impl LineFinder {
     }
 
     pub fn find(&mut self, crop: &RgbImage) -> Result<Layout, ModelError> {
+        let first = self.find_as_it_lies(crop)?;
+        if (2.0 * first.paper.angle).sin().abs() < (2.0 * STEEPEST_SLANT).sin() {
+            return Ok(first);
+        }
+        // A slanting label fills little of its crop, so it is cut out and looked at again.
+        let margin = 0.12 * first.paper.height.min(first.paper.width);
+        let frame = first.paper.grown(margin, margin);
+        let size = (frame.width.ceil() as u32, frame.height.ceil() as u32);
+        let level = self.find_as_it_lies(&cut(crop, frame, size))?;
+        let middle = Point::new(size.0 as f32, size.1 as f32) * 0.5;
+        let is_as_full = level.lines.len() + level.codes.len() >= first.lines.len().min(2);
+        Ok(if is_as_full { level.mapped(|point| frame.at(point - middle)) } else { first })
+    }
+
+    fn find_as_it_lies(&mut self, crop: &RgbImage) -> Result<Layout, ModelError> {
         let layout = self.look(crop, LINE_FINDER_AREA)?;
         let to_view = (LINE_FINDER_AREA / Rect::of_size(crop.dimensions()).area()).sqrt();
         let length: f32 = layout.lines.iter().map(|line| line.width).sum();

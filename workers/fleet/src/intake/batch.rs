@@ -1,6 +1,7 @@
 //! Turns files into tasks, in constant memory, and remembers which have been handed over.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -43,6 +44,7 @@ pub struct Batch {
     grouping: Grouping,
     groups: bool,
     files: Budget,
+    through: AtomicU64,
 }
 
 enum Prepared {
@@ -70,7 +72,13 @@ impl Batch {
         };
         let (seen, groups) =
             (format!("{}/{}", folder::SEEN, digest(scope)), reading.runs(Step::Group));
-        Ok(Arc::new(Self { fleet, seen, template, grouping, groups, files: Budget::of_files() }))
+        let (files, through) = (Budget::of_files(), AtomicU64::new(0));
+        Ok(Arc::new(Self { fleet, seen, template, grouping, groups, files, through }))
+    }
+
+    /// How many sources have been handed over or passed over so far.
+    pub fn through(&self) -> u64 {
+        self.through.load(Relaxed)
     }
 
     fn ticket(&self, source: &Source) -> Ticket {
@@ -98,8 +106,11 @@ impl Batch {
     ) -> Result<Tally> {
         // Spawned, so that uploads go on while this waits for room in the queues.
         let spawn = |source| tokio::spawn(self.clone().prepare(job.to_owned(), source));
-        let wanted =
-            |source: &Source| std::future::ready(!self.fleet.storage.owns(&source.location));
+        let wanted = |source: &Source| {
+            let is_own = self.fleet.storage.owns(&source.location);
+            self.through.fetch_add(is_own.into(), Relaxed);
+            std::future::ready(!is_own)
+        };
         let prepared = sources.try_filter(wanted).map(|source| {
             let preparing = source.map(spawn);
             async { anyhow::Ok(preparing?.await?) }
@@ -112,6 +123,9 @@ impl Batch {
                 full if full >= self.fleet.manifest_size() || Instant::now() >= deadline => None,
                 _ => timeout_at(deadline, prepared.next()).await.ok(),
             };
+            if matches!(next, Some(Some(Ok(Prepared::Known | Prepared::Stray(_))))) {
+                self.through.fetch_add(1, Relaxed);
+            }
             match next {
                 None => self.send(std::mem::take(&mut gathered)).await,
                 Some(None) => break Ok(()),
@@ -136,6 +150,7 @@ impl Batch {
         metrics::handed_over(gathered.len());
         let (tasks, markers): (Vec<_>, Vec<_>) = gathered.into_iter().unzip();
         self.fleet.enqueue(tasks).await;
+        self.through.fetch_add(markers.len() as u64, Relaxed);
         let store = &self.fleet.storage.store;
         let mark = |key: String| async move { persist(|| store.put(&key, Bytes::new())).await };
         let markers: Vec<String> = markers.into_iter().flatten().collect();

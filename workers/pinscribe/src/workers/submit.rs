@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use anstream::println;
@@ -75,11 +74,10 @@ pub async fn run(options: Options) -> Result<ExitCode> {
     let lane = if options.live { Lane::Live } else { Lane::Backfill };
     let batch = Batch::new(fleet.clone(), &name, lane, &options.reading)?;
 
-    let (taken, finished) = (AtomicU64::new(0), CancellationToken::new());
+    let finished = CancellationToken::new();
     let hand_over = async {
-        let counted = sources.inspect(|_| _ = taken.fetch_add(1, Relaxed));
         let _tell = finished.drop_guard_ref();
-        batch.hand_over(&name, counted.boxed()).await
+        batch.hand_over(&name, sources).await
     };
     let show_progress = async {
         // The files are counted only if handing them over takes a while.
@@ -91,8 +89,8 @@ pub async fn run(options: Options) -> Result<ExitCode> {
         let bar = Bar::new();
         bar.start("handing over", all);
         while !finished.is_cancelled() {
-            bar.advance_to(taken.load(Relaxed));
-            fleet.note_unsent(&name, (all as u64).saturating_sub(taken.load(Relaxed))).await;
+            bar.advance_to(batch.through());
+            fleet.note_unsent(&name, (all as u64).saturating_sub(batch.through())).await;
             finished.run_until_cancelled(sleep(NOTE_EVERY)).await;
         }
     };

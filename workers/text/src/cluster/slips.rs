@@ -71,6 +71,8 @@ pub fn between(seed: &Key, reading: &Key) -> Option<Slips> {
         }
         if meant != read {
             let change = match role {
+                // `Jul 9` is not `Ju 19`.
+                _ if !role.is_number() && cuts_a_number(&reading.marks, stretch) => None,
                 _ if meant.len().max(read.len()) > LONGEST_TOKEN => None,
                 _ if role.is_number() => of_number(role, meant, read, seed),
                 _ => of_word(role, meant, read),
@@ -127,6 +129,12 @@ fn stretches(seed: &Key, read: &[char], places: &[(usize, bool)]) -> Option<Vec<
     Some(stretches)
 }
 
+fn cuts_a_number(marks: &[char], stretch: &Range<usize>) -> bool {
+    let is_digit = |place: usize| marks.get(place).is_some_and(char::is_ascii_digit);
+    let cuts = |edge: usize| is_digit(edge.wrapping_sub(1)) && is_digit(edge);
+    !stretch.is_empty() && (cuts(stretch.start) || cuts(stretch.end))
+}
+
 fn without_gaps(marks: &[char]) -> Vec<char> {
     marks.iter().copied().filter(|&mark| !is_gap(mark)).collect()
 }
@@ -155,6 +163,8 @@ fn of_word(role: Role, meant: &[char], spaced: &[char]) -> Option<(Misreading, f
         Role::Letter if read.is_empty() && meant.len() == 1 && meant[0].is_ascii() => {
             bar::NAME * 2.0
         }
+        // `rn` for `m`.
+        Role::Letter if read.len() > meant.len() && !misreading.is_unusual => bar::WORD,
         Role::Letter => bar::LETTER * if meant.len() > 1 { 10.0 } else { 1.0 },
         Role::Name | Role::Month => bar::NAME,
         // `Kandy` and `Sandy`.
@@ -175,7 +185,8 @@ fn of_number(role: Role, meant: &[char], spaced: &[char], seed: &Key) -> Option<
     let is_small = meant.len() <= 2 && role != Role::Coordinate;
     if misreading.edits == 0 {
         // A speck splits a day as well as a dash does, but only `1-2` is another date.
-        let is_another = is_small && (role != Role::DatePart || spaced.contains(&DASH));
+        let is_speck = role == Role::DatePart && !spaced.contains(&DASH) && value(read).is_some();
+        let is_another = is_small && !is_speck;
         return match is_split {
             false => Some((misreading, 0.0)),
             true if is_another => None,

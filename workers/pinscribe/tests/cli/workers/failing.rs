@@ -42,7 +42,7 @@ fn failures_are_listed_with_their_causes_and_can_be_retried_or_dismissed() {
 
 fn start_detect_with_little_memory(rig: &mut Rig) {
     let mut limited = rig.within("sh");
-    limited.args(["-c", "ulimit -c 0 -d 400000; exec \"$0\""]);
+    limited.args(["-c", "ulimit -c 0 && ulimit -d 400000 && exec \"$0\""]);
     limited.arg(rig.command("detect").get_program());
     rig.spawn("detect", limited);
 }
