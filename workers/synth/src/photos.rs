@@ -59,6 +59,19 @@ fn arrange(cards: &[Card], rng: &mut Rng) -> Vec<Pose> {
     poses
 }
 
+/// Poses in one column, edge to edge, as labels lie that were pushed off a pin together.
+fn stack(cards: &[Card], rng: &mut Rng) -> Vec<Pose> {
+    let (mut bottom, flush) = (0.0, *rng.pick(&[0.0, 0.5, 0.5, -0.5]));
+    let pose = |card: &Card| {
+        let (scale, angle) = (rng.jitter(0.08).exp(), rng.jitter(0.012));
+        let (width, height) = (card.extent.width() * scale, card.extent.height() * scale);
+        bottom += height + if rng.chance(0.75) { rng.between(-0.15, 0.25) } else { rng.f32() };
+        let centre = Point::new(flush * width + rng.jitter(0.3), bottom - height / 2.0);
+        Pose { centre, angle, scale }
+    };
+    cards.iter().map(pose).collect()
+}
+
 /// A spot in `frame` for something `reach` pixels in radius, away from `taken` if there is room.
 fn free_spot(frame: Rect, reach: Point, taken: &[Rect], rng: &mut Rng) -> (Point, bool) {
     let tries = (0..12).map(|_| {
@@ -74,13 +87,15 @@ impl Generator {
     /// A specimen's labels among the other things that such photos show.
     pub fn layout(&self, size: (usize, usize), rng: &mut Rng) -> Photo {
         let count = *rng.pick(&[0, 1, 1, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 5, 5, 5, 6, 6, 7, 9, 12]);
+        let stacked = rng.chance(0.35);
+        let count = if stacked { rng.usize(2..=4) } else { count };
         let mut cards: Vec<Card> = (0..count).map(|_| self.label(rng)).collect();
         // Labels of one stock, edge to edge, are the hardest to tell apart.
-        if let Some(stock) = cards.first().map(|card| card.paper).filter(|_| rng.chance(0.4)) {
-            for card in
-                cards.iter_mut().filter(|card| card.paper.iter().all(|&channel| channel > 0.55))
-            {
-                card.paper = if stock[2] > 0.5 { tinted(stock, 0.012, rng) } else { card.paper };
+        let is_pale = |card: &Card| card.paper.iter().all(|&channel| channel > 0.55);
+        let stock = cards.iter().find(|card| is_pale(card)).map(|card| card.paper);
+        if let Some(stock) = stock.filter(|_| rng.chance(if stacked { 0.8 } else { 0.35 })) {
+            for card in cards.iter_mut().filter(|card| is_pale(card)) {
+                card.paper = tinted(stock, 0.012, rng);
             }
         }
         if rng.chance(0.15) {
@@ -88,7 +103,7 @@ impl Generator {
         }
         let frame = Rect::of_size((size.0 as u32, size.1 as u32));
         let turn = TurnedRect { angle: any_turn(0.75, rng), ..TurnedRect::default() };
-        let mut poses = arrange(&cards, rng);
+        let mut poses = if stacked { stack(&cards, rng) } else { arrange(&cards, rng) };
         poses.iter_mut().for_each(|p| {
             *p = Pose { centre: turn.at(p.centre), angle: p.angle + turn.angle, ..*p }
         });

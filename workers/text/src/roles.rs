@@ -53,7 +53,7 @@ const MONTHS: [&str; 12] = [
     "november novembre noviembre novembro",
     "december dezember decembre diciembre dezembro dicembre",
 ];
-const UNITS: &str = "m ft km mi msnm masl miles mile feet meters metres mts mtr mm cm";
+pub const UNITS: &str = "m ft km mi msnm masl miles mile feet meters metres mts mtr mm cm";
 const COMPASS: &str = "n s e w ne nw se sw nne ene ese sse ssw wsw wnw nnw";
 const BESIDE_NAMES: &str = "leg legit lgt coll colls collr col collector collectors det by";
 const BEFORE_SERIALS: &str = "no nr num number lot";

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::confusions::{CONFUSED, DROPPED, Misreading, shape};
 use crate::align::align;
 use crate::key::{DASH, Key, is_gap, is_roman};
-use crate::roles::{Role, is_year, month, value};
+use crate::roles::{Role, UNITS, is_among, is_year, month, value};
 
 /// How likely a misreading must be before it is believed, by what it would change. Each is about
 /// the chance that another label differs in just that way, with a margin.
@@ -148,6 +148,7 @@ fn of_word(role: Role, meant: &[char], spaced: &[char]) -> Option<(Misreading, f
             && misreading.is_unusual;
     let is_too_far = usize::from(misreading.edits) > 1 + (meant.len() + 1) / 4;
     let bar = match role {
+        _ if is_among(meant, UNITS) && is_among(read, UNITS) && meant != read => return None,
         _ if role == Role::Sign || names_a_month || gains_a_number || is_too_far => return None,
         Role::Roman => {
             let upright: Vec<char> =
