@@ -111,7 +111,7 @@ def train(
         done = (time.monotonic() - start) / (60 * options.minutes)
         if done >= 1:
             break
-        with torch.autocast("cpu", enabled=PRECISION == torch.bfloat16):
+        with torch.autocast("cpu", enabled=torch.bfloat16 == PRECISION):
             output = model(pixels(batch))
         parts = losses(output.float(), batch)
         torch.stack(list(parts.values())).sum().backward()
