@@ -6,6 +6,7 @@ use pinscribe_text::essence;
 use pinscribe_text::labels::Finding;
 use rapidfuzz::distance::levenshtein::distance;
 use serde::Serialize;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::pairs::iou;
 use crate::{Pairs, Run, ratio};
@@ -63,8 +64,8 @@ impl Distribution {
     }
 }
 
-fn words(text: &str) -> Vec<&str> {
-    text.split_whitespace().collect()
+fn words(text: &str) -> Vec<String> {
+    text.split_whitespace().map(|word| word.nfc().collect()).collect()
 }
 
 /// Any spacing counts as one space, and a substitution as one error.
@@ -76,7 +77,7 @@ fn character_errors(truth: &str, read: &str) -> (f64, f64) {
 fn word_errors(truth: &str, read: &str) -> (f64, f64) {
     let mut vocabulary = indexmap::IndexSet::new();
     let [truth, read] = [truth, read].map(|text| {
-        Vec::from_iter(text.split_whitespace().map(|w| vocabulary.insert_full(w).0 as u32))
+        Vec::from_iter(words(text).into_iter().map(|w| vocabulary.insert_full(w).0 as u32))
     });
     (distance(truth.iter().copied(), read.iter().copied()) as f64, truth.len() as f64)
 }
@@ -158,7 +159,7 @@ mod tests {
 
     #[test]
     fn a_substitution_counts_once_and_a_line_break_not_at_all() {
-        assert_eq!(character_errors("Tefé\n1912", "Tefe  1912"), (1.0, 9.0));
+        assert_eq!(character_errors("Tefe\u{301}\n1912", "Tefe  1912"), (1.0, 9.0));
         assert_eq!(word_errors("leg. H. Bates", "leg.\nBatos"), (2.0, 3.0));
     }
 

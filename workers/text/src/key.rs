@@ -5,6 +5,7 @@ use std::ops::Range;
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
 use crate::roles::{self, Role};
+use crate::wording::narrow;
 
 /// Stands for any spacing and punctuation.
 pub const GAP: char = ' ';
@@ -76,6 +77,7 @@ fn class_of(character: char) -> Class {
 }
 
 fn plain(character: char) -> char {
+    let character = narrow(character);
     if character.is_ascii() {
         return character.to_ascii_lowercase();
     }

@@ -8,11 +8,17 @@ use crate::table::{self, Column, TableError, plain_heading};
 #[derive(Debug, thiserror::Error)]
 pub enum RecordError {
     #[error("it is not valid JSON: {0}")]
-    Json(#[from] serde_json::Error),
+    Json(serde_json::Error),
     #[error("{0}: {1}")]
     Invalid(Place, String),
     #[error(transparent)]
     Table(#[from] TableError),
+}
+
+impl From<serde_json::Error> for RecordError {
+    fn from(cause: serde_json::Error) -> Self {
+        Self::Json(cause)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]

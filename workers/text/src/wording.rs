@@ -29,6 +29,14 @@ static CATALOGUE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
 static BARE_NUMBER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^[0-9]{6,}$|^[0-9]{1,3},[0-9]{3}$"));
 
+/// Full-width forms are the same letters and marks in East Asian type.
+pub fn narrow(character: char) -> char {
+    match character {
+        '！'..='～' => char::from((u32::from(character) - 0xFEE0) as u8),
+        other => other,
+    }
+}
+
 /// Whether this is a catalogue label: a link or an institution's serial number, and little else.
 pub fn is_identifier(text: &str) -> bool {
     if DATE.is_match(text) || text.lines().count() > 5 {

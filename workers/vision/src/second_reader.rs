@@ -4,6 +4,7 @@ use image::RgbImage;
 use pinscribe_imaging::geometry::TurnedRect;
 use pinscribe_imaging::inputs::strip_size;
 use pinscribe_imaging::resample::cut;
+use pinscribe_text::wording::narrow;
 use yaml_rust2::YamlLoader;
 
 use crate::ctc::{Character, Lattice};
@@ -58,12 +59,8 @@ impl SecondReader {
     }
 }
 
-/// Full-width forms are the same letters and marks in East Asian type.
 fn character(entry: &str) -> char {
-    match entry.chars().next().unwrap_or(' ') {
-        wide @ '！'..='～' => char::from((u32::from(wide) - 0xFEE0) as u8),
-        other => other,
-    }
+    narrow(entry.chars().next().unwrap_or(' '))
 }
 
 fn character_dict(yaml: &str) -> Option<Vec<char>> {
