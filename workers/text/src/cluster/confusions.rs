@@ -69,6 +69,14 @@ impl Misreading {
 
     /// In a code, a hexadecimal letter may be meant.
     pub fn between(meant: &[char], read: &[char], is_code: bool) -> Self {
+        // What both begin and end with needs no search, but for a mark that may be in a ligature.
+        let alike = |pairs: &mut dyn Iterator<Item = (&char, &char)>| {
+            pairs.take_while(|(a, b)| a == b).count().saturating_sub(1)
+        };
+        let head = alike(&mut meant.iter().zip(read));
+        let (meant, read) = (&meant[head..], &read[head..]);
+        let tail = alike(&mut meant.iter().rev().zip(read.iter().rev()));
+        let (meant, read) = (&meant[..meant.len() - tail], &read[..read.len() - tail]);
         let width = read.len() + 1;
         let mut best = vec![Self::NONE; (meant.len() + 1) * width];
         for (row, column) in (1..best.len()).map(|cell| (cell / width, cell % width)) {
