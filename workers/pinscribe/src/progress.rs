@@ -7,6 +7,16 @@ use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressState, Progr
 use pinscribe_runtime::Progress;
 
 const LOG_EVERY: Duration = Duration::from_secs(30);
+/// While nothing moves, the estimate grows without end.
+const LONGEST_ESTIMATE: Duration = Duration::from_secs(365 * 24 * 3600);
+
+fn time_left(estimate: Duration) -> String {
+    if estimate > LONGEST_ESTIMATE {
+        "waiting".into()
+    } else {
+        format!("{} left", HumanDuration(estimate))
+    }
+}
 
 pub struct Bar {
     bar: ProgressBar,
@@ -19,9 +29,13 @@ impl Bar {
             write!(out, "{:.1}", state.per_sec()).unwrap_or_default()
         };
         let style = ProgressStyle::with_template(
-            "{msg} {wide_bar} {human_pos}/{human_len}, {rate} a second, {eta} left",
+            "{msg} {wide_bar} {human_pos}/{human_len}, {rate} a second, {left}",
         );
-        let style = style.expect("the template is valid").with_key("rate", rate);
+        let left = |state: &ProgressState, out: &mut dyn std::fmt::Write| {
+            out.write_str(&time_left(state.eta())).unwrap_or_default()
+        };
+        let style =
+            style.expect("the template is valid").with_key("rate", rate).with_key("left", left);
         Self {
             bar: ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear),
             logged: Mutex::new(Instant::now()),
@@ -37,12 +51,8 @@ impl Bar {
         {
             *logged = Instant::now();
             let (done, all) = (bar.position(), bar.length().unwrap_or_default());
-            eprintln!(
-                "{} {done}/{all}, {:.1} a second, {} left",
-                bar.message(),
-                bar.per_sec(),
-                HumanDuration(bar.eta())
-            );
+            let (rate, left) = (bar.per_sec(), time_left(bar.eta()));
+            eprintln!("{} {done}/{all}, {rate:.1} a second, {left}", bar.message());
         }
     }
 }

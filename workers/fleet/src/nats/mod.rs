@@ -4,12 +4,13 @@ mod connect;
 mod inbox;
 mod lease;
 mod questions;
+mod repair;
 
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use async_nats::connection::State;
-use async_nats::jetstream::consumer::{AckPolicy, PullConsumer, pull};
+use async_nats::jetstream::consumer::{self, AckPolicy, PullConsumer, pull};
 use async_nats::jetstream::stream::{self, DiscardPolicy, RetentionPolicy};
 use async_nats::jetstream::{self, kv};
 use async_nats::{Client, HeaderMap};
@@ -195,9 +196,13 @@ impl Nats {
         let mut depths = vec![];
         for stage in Stage::ALL {
             let info = stream.consumer_info(stage.name()).await?;
-            let backlog = info.num_pending + info.num_ack_pending as u64;
+            let backlog = backlog_of(&info);
             depths.push(Depth { stage, backlog, delivered: info.delivered.consumer_sequence });
         }
         Ok(depths)
     }
+}
+
+fn backlog_of(consumer: &consumer::Info) -> u64 {
+    consumer.num_pending + consumer.num_ack_pending as u64
 }

@@ -60,6 +60,9 @@ impl Leader {
 
     pub(super) async fn sweep_now_and_then(self: Arc<Self>) -> Result<()> {
         loop {
+            for lane in Lane::ALL {
+                self.fleet.nats.persist(|| self.fleet.nats.repair_consumers(lane)).await;
+            }
             let mut open = self.open_work.lock().await;
             let stages = self.survey(&mut open).await?;
             for lane in Lane::ALL {

@@ -1,8 +1,9 @@
 use std::fs;
 
-use pinscribe_rig::{STAGES, kills, until};
+use futures_util::StreamExt;
+use pinscribe_rig::{Rig, STAGES, kills, until};
 
-use super::{generate, rig, total};
+use super::{block_on, generate, put, rig, sample, total};
 
 #[test]
 fn sigkill_at_random_moments_loses_and_doubles_nothing() {
@@ -98,4 +99,41 @@ fn sigterm_drains_so_that_nothing_is_done_twice() {
     STAGES
         .iter()
         .for_each(|stage| assert_eq!(rig.metric(stage, "pinscribe_redelivered_total"), 0.0));
+}
+
+#[test]
+fn a_consumer_that_nats_restores_to_an_older_state_is_mended() {
+    let mut rig = rig();
+    generate(&rig, 9);
+    rig.run(&["submit", "photos"]);
+    let stream =
+        rig.run(&["setup"]).split_whitespace().nth(2).unwrap().replace("-live", "-backfill");
+    block_on(async {
+        let nats = async_nats::connect(&rig.env["PINSCRIBE_NATS_URL"]).await.unwrap();
+        let take = format!("$JS.API.CONSUMER.MSG.NEXT.{stream}.ingest");
+        for _ in 0..9 {
+            let (inbox, subject) = (nats.new_inbox(), take.clone());
+            let mut answers = nats.subscribe(inbox.clone()).await.unwrap();
+            nats.publish_with_reply(subject, inbox, "1".into()).await.unwrap();
+            answers.next().await.unwrap();
+        }
+    });
+    let state = rig.path(&format!("nats/jetstream/$G/streams/{stream}/obs/ingest/o.dat"));
+    let while_nats_is_down = |rig: &mut Rig, act: &mut dyn FnMut()| {
+        rig.signal("nats", "TERM");
+        rig.await_end("nats");
+        act();
+        rig.start(&["nats"]);
+        rig.await_servers();
+    };
+    let mut unacknowledged = vec![];
+    while_nats_is_down(&mut rig, &mut || unacknowledged = fs::read(&state).unwrap());
+    rig.start(&STAGES);
+    rig.run(&["submit", "photos", "--wait"]);
+    while_nats_is_down(&mut rig, &mut || fs::write(&state, &unacknowledged).unwrap());
+
+    rig.await_event("reduce", "making a consumer afresh");
+    put(&rig, "photos/new.jpg", sample(99));
+    assert!(rig.run(&["submit", "photos", "--wait"]).contains("10 done"));
+    until("nothing is left", || total(&rig, "stages", "backfill") == 0);
 }
