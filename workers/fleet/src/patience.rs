@@ -33,7 +33,7 @@ impl Backoff {
 
     /// Pauses, longer each time, and at random so that replicas do not come back in step.
     pub async fn after(&mut self, fault: impl Into<anyhow::Error>) {
-        let (system, cause) = (self.system, format!("{:#}", fault.into()));
+        let (system, cause) = (self.system, describe(&fault.into()));
         metrics::fault(system);
         if self.logged.is_none_or(|logged| logged.elapsed() >= LOG_EVERY) {
             tracing::warn!(system, cause, "waiting for a fault to pass");
@@ -42,6 +42,14 @@ impl Backoff {
         tokio::time::sleep(self.pause.mul_f32(0.5 + fastrand::f32())).await;
         self.pause = (self.pause * 2).min(LONGEST_PAUSE);
     }
+}
+
+/// With its causes, but for those that it already quotes, as the S3 client's errors do.
+fn describe(fault: &anyhow::Error) -> String {
+    let add = |text: String, cause: String| {
+        if text.contains(&cause) { text } else { format!("{text}: {cause}") }
+    };
+    fault.chain().map(ToString::to_string).reduce(add).unwrap_or_default()
 }
 
 /// Tries something on the store until it works. It must be safe to repeat.

@@ -25,6 +25,7 @@ use crate::storage::{digest, folder};
 pub use inbox::{Delivery, Inbox};
 pub use lease::Lease;
 pub use questions::ReducerAbsent;
+pub use repair::Suspects;
 
 #[derive(Clone)]
 pub struct Nats {

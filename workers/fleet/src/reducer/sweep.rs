@@ -13,6 +13,7 @@ use pinscribe_proto::{Lane, Manifest, Stage, StageStatus, Task};
 use super::Leader;
 use super::rates::Rates;
 use crate::intake::{REQUESTS_AT_ONCE, now};
+use crate::nats::Suspects;
 use crate::observe::metrics;
 use crate::patience::{persist, persist_on_log};
 use crate::storage::{folder, ticket_id};
@@ -59,10 +60,9 @@ impl Leader {
     }
 
     pub(super) async fn sweep_now_and_then(self: Arc<Self>) -> Result<()> {
+        let (nats, mut suspects) = (&self.fleet.nats, Suspects::default());
         loop {
-            for lane in Lane::ALL {
-                self.fleet.nats.persist(|| self.fleet.nats.repair_consumers(lane)).await;
-            }
+            suspects = nats.persist(|| nats.repair_consumers(&suspects)).await;
             let mut open = self.open_work.lock().await;
             let stages = self.survey(&mut open).await?;
             for lane in Lane::ALL {
