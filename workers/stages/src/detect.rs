@@ -3,11 +3,11 @@
 use image::RgbImage;
 
 use pinscribe_imaging::codec::{Encoded, encode_jpeg};
-use pinscribe_imaging::geometry::Rect;
+use pinscribe_imaging::geometry::{Point, Rect, TurnedRect};
 use pinscribe_imaging::inputs::CROP_MARGIN;
-use pinscribe_imaging::resample::{resize, scaled_size};
+use pinscribe_imaging::resample::{grey, resize, scaled_size};
 use pinscribe_proto::{Bundle, Flag, Label, Photo, Stage};
-use pinscribe_vision::{Findings, Found, top_to_bottom};
+use pinscribe_vision::{Character, Findings, Found, Reading, read_code, top_to_bottom};
 
 use crate::layout::rounded;
 use crate::{Result, Tools, shapes};
@@ -39,13 +39,19 @@ pub fn run(tools: &mut Tools, photo: &mut Photo, file: &[u8]) -> Result<Bundle> 
         70,
     );
 
-    let found = match searches {
+    let mut found = match searches {
         true => tools.label_finder(|finder| finder.find(&image))?,
         false => Findings {
             labels: vec![Found { rect: Rect::of_size(image.dimensions()), agreement: 1.0 }],
             rulers: vec![],
         },
     };
+    let all = Vec::from_iter(found.labels.iter().map(|label| label.rect));
+    for (index, &rect) in all.iter().enumerate().rev() {
+        if is_between(rect, &all) && !has_writing(tools, &image, rect)? {
+            found.labels.remove(index);
+        }
+    }
     let in_photo = |found: &Found| found.rect.scaled(1.0 / scale_of(&image)).intersection(frame);
     photo.rulers = found.rulers.iter().map(in_photo).map(shapes::rect_message).collect();
     let boxes: Vec<Rect> = found.labels.iter().map(in_photo).collect();
@@ -85,6 +91,42 @@ pub fn run(tools: &mut Tools, photo: &mut Photo, file: &[u8]) -> Result<Bundle> 
     }
 
     Ok(Bundle { crops, thumbnail })
+}
+
+/// Whether a box is a strip with a thicker box right against each of its long sides.
+fn is_between(strip: Rect, all: &[Rect]) -> bool {
+    let thickness = strip.width().min(strip.height());
+    let lies_flat = strip.width() > strip.height();
+    let across = if lies_flat { Point::new(0.0, thickness) } else { Point::new(thickness, 0.0) };
+    let is_thick =
+        |other: &&Rect| (if lies_flat { other.height() } else { other.width() }) > 1.1 * thickness;
+    let is_covered = |side: f32| {
+        all.iter().filter(is_thick).any(|other| other.contains(strip.centre() + across * side))
+    };
+    strip.area() > 3.0 * thickness * thickness && is_covered(-1.0) && is_covered(1.0)
+}
+
+/// Speckled ground between two labels can pass for a third. A true strip has a line that fills
+/// it, as handwriting does, or one that can be read.
+fn has_writing(tools: &mut Tools, image: &RgbImage, strip: Rect) -> Result<bool> {
+    let pixels = resize(image, strip, scaled_size(strip, 1.0));
+    let found = tools.line_finder(|finder| finder.find(&pixels))?;
+    let (thickness, length) =
+        (strip.width().min(strip.height()), strip.width().max(strip.height()));
+    let grey = grey(&pixels);
+    let fills = |line: &TurnedRect| line.height > 0.33 * thickness && line.width > 0.45 * length;
+    if found.lines.iter().any(fills)
+        || found.codes.iter().any(|&code| read_code(&grey, code).is_some())
+    {
+        return Ok(true);
+    }
+    let read = tools.line_reader(|reader| reader.read_upright(&grey, found.lines))?;
+    let is_sure = |character: &&Character| character.value != ' ' && character.confidence > 0.9;
+    let is_legible = |(place, line): &(TurnedRect, Reading)| {
+        let sure = line.characters.iter().filter(is_sure).count();
+        sure >= 4 || (sure > 0 && sure == line.characters.len() && place.height > 0.33 * thickness)
+    };
+    Ok(read.iter().any(is_legible))
 }
 
 fn jpeg_of(image: &RgbImage, region: Rect, scale: f32, quality: u8) -> Vec<u8> {

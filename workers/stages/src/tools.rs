@@ -75,7 +75,9 @@ impl Models {
         let second =
             self.second_reader.iter().map(|files| (Self::SECOND_READER_ROLE, &files.model));
         match stage {
-            Stage::Detect => vec![("label_finder", &self.label_finder)],
+            Stage::Detect => {
+                [("label_finder", &self.label_finder)].into_iter().chain(layout).collect()
+            }
             Stage::Classify | Stage::Orient => layout.into(),
             Stage::Ocr => layout.into_iter().chain(second).collect(),
             _ => vec![],
@@ -135,7 +137,8 @@ impl Tools {
         let blank = RgbImage::new(160, 64);
         if stage == Stage::Detect {
             self.label_finder(|finder| finder.find(&blank))?;
-        } else if !self.models.used_by(stage).is_empty() {
+        }
+        if !self.models.used_by(stage).is_empty() {
             let line = Rect::new(20.0, 24.0, 140.0, 40.0).into();
             self.line_finder(|finder| finder.find(&blank))?;
             let first = self.line_reader(|reader| reader.read(&grey(&blank), line))?;

@@ -27,8 +27,14 @@ impl Nats {
                     suspects.0.insert((lane, stage), delivered);
                     continue;
                 }
-                tracing::warn!(stage = stage.name(), lane = lane.name(), "making a consumer afresh");
-                self.jetstream.delete_consumer_from_stream(stage.name(), self.stream_name(lane)).await?;
+                tracing::warn!(
+                    stage = stage.name(),
+                    lane = lane.name(),
+                    "making a consumer afresh"
+                );
+                self.jetstream
+                    .delete_consumer_from_stream(stage.name(), self.stream_name(lane))
+                    .await?;
                 self.consumer(lane, stage).await?;
             }
         }
@@ -51,10 +57,14 @@ impl Nats {
 
         consumers.retain(|(stage, consumer)| {
             let held = held.get(&self.subject(lane, *stage)).map_or(0, |&count| count as u64);
-            let adds_up = (held.saturating_sub(removed)..=held + added).contains(&backlog_of(consumer));
+            let adds_up =
+                (held.saturating_sub(removed)..=held + added).contains(&backlog_of(consumer));
             let withholds = consumer.num_pending > 0 && consumer.num_waiting > 0;
             !adds_up || withholds || consumer.delivered.stream_sequence > after.last_sequence
         });
-        Ok(consumers.iter().map(|(stage, info)| (*stage, info.delivered.consumer_sequence)).collect())
+        Ok(consumers
+            .iter()
+            .map(|(stage, info)| (*stage, info.delivered.consumer_sequence))
+            .collect())
     }
 }
