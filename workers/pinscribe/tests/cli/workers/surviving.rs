@@ -105,11 +105,14 @@ fn sigterm_drains_so_that_nothing_is_done_twice() {
 fn a_consumer_that_nats_restores_to_an_older_state_is_mended() {
     let mut rig = rig();
     generate(&rig, 9);
-    rig.run(&["submit", "photos"]);
     let stream =
         rig.run(&["setup"]).split_whitespace().nth(2).unwrap().replace("-live", "-backfill");
     block_on(async {
         let nats = async_nats::connect(&rig.env["PINSCRIBE_NATS_URL"]).await.unwrap();
+        // NATS itself forgets what lies before a stream's first message, so one must stay.
+        let unclaimed = stream.replace("-backfill", ".backfill.unclaimed");
+        nats.request(unclaimed, "".into()).await.unwrap();
+        rig.run(&["submit", "photos"]);
         let take = format!("$JS.API.CONSUMER.MSG.NEXT.{stream}.ingest");
         for _ in 0..9 {
             let (inbox, subject) = (nats.new_inbox(), take.clone());
