@@ -11,7 +11,7 @@ use pinscribe_catalog::export::spreadsheet::tab_separated;
 use pinscribe_text::events::{self, Event, Matcher, Matches};
 use rayon::prelude::*;
 
-use super::{Input, draft_over_own, share};
+use super::{Input, draft_over_own, ids_and_texts, share};
 
 /// ELIE's columns, and one more.
 const HEADER: &str =
@@ -35,11 +35,7 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<()> {
     let events = Input::open(&options.events)?.parse(|bytes| Ok(events::read(bytes)?))?;
     ensure!(!events.is_empty(), "{} lists no events", options.events.display());
-    let (matcher, mut labels) = (Matcher::new(&events), vec![]);
-    Input::open(&options.file)?.each_label(|label| {
-        labels.push((label.id, label.text));
-        Ok(())
-    })?;
+    let (matcher, labels) = (Matcher::new(&events), ids_and_texts(&options.file)?);
     let mut found: HashMap<&str, Matches> =
         labels.iter().map(|(_, text)| (text.as_str(), Matches::default())).collect();
     found.par_iter_mut().for_each(|(text, found)| *found = matcher.find(text, options.threshold));

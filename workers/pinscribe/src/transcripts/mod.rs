@@ -67,6 +67,15 @@ impl Input {
     }
 }
 
+fn ids_and_texts(path: &Path) -> Result<Vec<(String, String)>> {
+    let mut labels = vec![];
+    Input::open(path)?.each_label(|label| {
+        labels.push((label.id, label.text));
+        Ok(())
+    })?;
+    Ok(labels)
+}
+
 /// A draft that will take the place only of a file that begins as it does itself.
 pub fn draft_over_own(path: &Path, beginning: &str) -> Result<Draft> {
     let mut found = vec![];

@@ -1,14 +1,14 @@
 //! `pinscribe search`.
 
-use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 
+use anstream::println;
 use anyhow::{Result, ensure};
 use clap::Args;
 use pinscribe_text::search::{Index, words};
 use serde_json::json;
 
-use super::Input;
+use super::ids_and_texts;
 use crate::{printable, say};
 
 #[derive(Args)]
@@ -27,25 +27,20 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let (wanted, mut labels) = (words(&options.words.join(" ")), vec![]);
+    let wanted = words(&options.words.join(" "));
     ensure!(!wanted.is_empty(), "give a word, a number or a sign to search for");
-    Input::open(&options.file)?.each_label(|label| {
-        labels.push((label.id, label.text));
-        Ok(())
-    })?;
+    let labels = ids_and_texts(&options.file)?;
     let index = Index::new(&labels, |(_, text)| words(text));
     let found = index.find(&index.query(wanted), 1.0);
-    let mut out = io::stdout().lock();
-    let printed = found.iter().take(options.limit).try_for_each(|&(label, score)| {
+    for &(label, score) in found.iter().take(options.limit) {
         let (id, text) = &labels[label];
         if options.json {
             let score = (f64::from(score) * 1000.0).round() / 1000.0;
-            return writeln!(out, "{}", json!({"id": id, "text": text, "score": score}));
+            println!("{}", json!({"id": id, "text": text, "score": score}));
+        } else {
+            println!("{}\t{}", printable(id), printable(&text.replace('\n', " / ")));
         }
-        writeln!(out, "{}\t{}", printable(id), printable(&text.replace('\n', " / ")))
-    });
-    printed
-        .or_else(|fault| if fault.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(fault) })?;
+    }
     say(&format!("found: {}, shown: {}", found.len(), found.len().min(options.limit)));
     Ok(())
 }
