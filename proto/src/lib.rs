@@ -1,5 +1,5 @@
-//! The messages of `pipeline.proto`, which stages fill in, of `log.proto`, which the store keeps,
-//! and of `work.proto`, which workers exchange.
+//! The messages of `pipeline.proto`, which stages fill in, of `log.proto` and `journal.proto`,
+//! which the store keeps, and of `work.proto`, which workers exchange.
 
 use std::sync::LazyLock;
 

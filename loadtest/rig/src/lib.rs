@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 use object_store::aws::{AmazonS3, AmazonS3Builder};
 use serde_json::Value;
 use tempfile::TempDir;
-pub use tools::MODELS;
+pub use tools::{MODELS, READERS};
 
 pub const STAGES: [&str; 7] = ["ingest", "detect", "classify", "orient", "ocr", "parse", "reduce"];
 const BUCKET: &str = "museum";

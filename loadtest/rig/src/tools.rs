@@ -78,3 +78,15 @@ pub static MINIO: LazyLock<PathBuf> = LazyLock::new(|| {
         finish(create.arg("--prefix").arg(folder.join("env")).arg("minio-server"), 0);
     })
 });
+
+/// A folder for `PYTHONPATH`, with other people's readers of the formats that pinscribe writes.
+pub static READERS: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = target("test-readers");
+    let _alone = alone_in(&folder);
+    if !folder.join("dwca").exists() {
+        let mut pip = Command::new("python3");
+        pip.args(["-m", "pip", "install", "--quiet", "--upgrade", "--target"]).arg(&folder);
+        finish(pip.args(["python-dwca-reader==0.17.1", "openpyxl==3.1.5"]), 0);
+    }
+    folder
+});

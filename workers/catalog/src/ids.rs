@@ -17,3 +17,16 @@ pub fn label(image_id: &str, serial: u32) -> String {
 pub fn specimen(key: &str) -> String {
     format!("S{}", &sha256(key.as_bytes())[..16])
 }
+
+/// A UUID of version 8 that follows from the parts.
+pub fn uuid(parts: &[&str]) -> String {
+    let hash = Sha256::digest(parts.join("\0").as_bytes());
+    let bytes = std::array::from_fn(|at| hash[at]);
+    uuid::Builder::from_custom_bytes(bytes).into_uuid().to_string()
+}
+
+/// The same in every release, since exports keep it.
+pub fn fingerprint(text: &str) -> u64 {
+    let hash = Sha256::digest(text.as_bytes());
+    u64::from_le_bytes(std::array::from_fn(|at| hash[at]))
+}

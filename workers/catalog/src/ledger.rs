@@ -1,9 +1,11 @@
-//! A store's append-only log, with a catalogue that follows it.
+//! A store's append-only log and journal, with a catalogue that follows them.
 
 use std::path::Path;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use pinscribe_proto::{Entry, Segment};
+use pinscribe_proto::act::Deed;
+use pinscribe_proto::entry::Event;
+use pinscribe_proto::{Act, Entry, Segment};
 use tokio::sync::Mutex;
 
 use crate::store::encode;
@@ -14,6 +16,14 @@ const VOLUME: u64 = 256;
 /// Segments that hold more than this together are large enough to fetch one by one.
 const MOST_VOLUME_ENTRIES: usize = 16_000;
 const FETCHES_AT_ONCE: usize = 8;
+
+#[derive(Clone, Copy)]
+pub enum Book {
+    /// What the stages found. It has one writer.
+    Log,
+    /// What people said and did. Anyone may add to it.
+    Journal,
+}
 
 /// What keeps a second writer from writing over the first.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,40 +46,56 @@ fn name(number: u64) -> String {
     format!("{number:012}.pb")
 }
 
-fn segment_key(number: u64) -> String {
-    format!("log/{}", name(number))
-}
+impl Book {
+    fn folders(self) -> [&'static str; 2] {
+        match self {
+            Self::Log => ["log", "volumes"],
+            Self::Journal => ["journal", "journal-volumes"],
+        }
+    }
 
-fn volume_key(last_segment: u64) -> String {
-    format!("volumes/{}", name(last_segment))
+    fn segment_key(self, number: u64) -> String {
+        format!("{}/{}", self.folders()[0], name(number))
+    }
+
+    fn volume_key(self, last_segment: u64) -> String {
+        format!("{}/{}", self.folders()[1], name(last_segment))
+    }
 }
 
 impl Ledger {
     /// Opens or makes the catalogue at `path`, and brings it up to date.
     pub async fn open(store: Store, path: &Path, fence: Fence) -> Result<Self> {
         let catalogue = Catalogue::open(path)?;
-        let (number, writer) = catalogue.applied()?;
         let mut ledger =
             Self { store, catalogue, fence, writer: fastrand::u64(..), advancing: Mutex::new(()) };
-        if number > 0 && !ledger.has_segment(number, writer).await? {
-            drop(ledger.catalogue);
-            ledger.catalogue = Catalogue::afresh(path)?;
+        for book in [Book::Log, Book::Journal] {
+            let (number, writer) = ledger.catalogue.applied_of(book)?;
+            if number > 0 && !ledger.has_segment(book, number, writer).await? {
+                drop(ledger.catalogue);
+                ledger.catalogue = Catalogue::afresh(path)?;
+            }
         }
         ledger.catch_up().await?;
         Ok(ledger)
     }
 
     /// Tells this log from any other, such as one that was at the same address before.
-    pub(crate) async fn has_segment(&self, number: u64, writer: u64) -> Result<bool> {
-        let segment = self.store.find::<Segment>(&segment_key(number)).await?;
+    pub(crate) async fn has_segment(&self, book: Book, number: u64, writer: u64) -> Result<bool> {
+        let segment = self.store.find::<Segment>(&book.segment_key(number)).await?;
         Ok(segment.is_some_and(|segment| segment.writer == writer))
     }
 
-    /// Takes in what other writers have added to the log.
+    /// Takes in what other writers have added to the log and the journal.
     pub async fn catch_up(&self) -> Result<()> {
+        self.catch_up_on(Book::Log).await?;
+        self.catch_up_on(Book::Journal).await
+    }
+
+    pub async fn catch_up_on(&self, book: Book) -> Result<()> {
         let _turn = self.advancing.lock().await;
-        let mut applied = self.catalogue.applied()?.0;
-        let names = self.store.names("log", &name(applied));
+        let mut applied = self.catalogue.applied_of(book)?.0;
+        let names = self.store.names(book.folders()[0], &name(applied));
         let later = |last: u64, name: String| async move {
             Ok(last.max(name.strip_suffix(".pb").and_then(|n| n.parse().ok()).unwrap_or(0)))
         };
@@ -77,13 +103,13 @@ impl Ledger {
         while applied < last {
             let end = ((applied / VOLUME + 1) * VOLUME).min(last);
             if end - applied == VOLUME
-                && let Some(volume) = self.store.find(&volume_key(end)).await?
+                && let Some(volume) = self.store.find(&book.volume_key(end)).await?
             {
-                self.catalogue.apply(end, &volume)?;
+                self.catalogue.apply(book, end, &volume)?;
             } else {
-                let mut segments = self.segments(applied, end);
+                let mut segments = self.segments(book, applied, end);
                 while let Some((number, segment)) = segments.try_next().await? {
-                    self.catalogue.apply(number, &segment)?;
+                    self.catalogue.apply(book, number, &segment)?;
                 }
             }
             applied = end;
@@ -91,9 +117,14 @@ impl Ledger {
         Ok(())
     }
 
-    fn segments(&self, after: u64, last: u64) -> stream::BoxStream<'_, Result<(u64, Segment)>> {
+    fn segments(
+        &self,
+        book: Book,
+        after: u64,
+        last: u64,
+    ) -> stream::BoxStream<'_, Result<(u64, Segment)>> {
         let fetch = move |number| async move {
-            let key = segment_key(number);
+            let key = book.segment_key(number);
             let missing = || Error::Damaged(format!("{key} is missing"));
             Ok((number, self.store.find(&key).await?.ok_or_else(missing)?))
         };
@@ -102,25 +133,47 @@ impl Ledger {
 
     /// Makes the entries last, all or none. After an error it is safe to call again.
     pub async fn record(&self, entries: Vec<Entry>) -> Result<()> {
+        self.append(Book::Log, entries).await
+    }
+
+    /// Adds to the journal, unless another writer has since this ledger last caught up.
+    pub async fn try_note(&self, deeds: Vec<Deed>, person: &str) -> Result<()> {
+        let time = chrono::Utc::now().timestamp_micros();
+        let act = |deed| Event::Act(Act { time, person: person.into(), deed: Some(deed) }).into();
+        self.append(Book::Journal, deeds.into_iter().map(act).collect()).await
+    }
+
+    /// Adds to the journal, after whatever other writers have added.
+    pub async fn note(&self, deeds: Vec<Deed>) -> Result<()> {
+        loop {
+            match self.try_note(deeds.clone(), "").await {
+                Err(Error::Overtaken) => self.catch_up_on(Book::Journal).await?,
+                outcome => return outcome,
+            }
+        }
+    }
+
+    async fn append(&self, book: Book, entries: Vec<Entry>) -> Result<()> {
         if entries.is_empty() {
             return Ok(());
         }
         let _turn = self.advancing.lock().await;
-        let number = self.catalogue.applied()?.0 + 1;
+        let number = self.catalogue.applied_of(book)?.0 + 1;
         if number > VOLUME && number % VOLUME == 1 {
-            self.bind_volume(number - 1).await?;
+            self.bind_volume(book, number - 1).await?;
         }
-        let (key, segment) = (segment_key(number), Segment { entries, writer: self.writer });
+        let (key, segment) = (book.segment_key(number), Segment { entries, writer: self.writer });
         if self.fence == Fence::Lock {
             self.store.put(&key, encode(&segment)).await?;
         } else if !self.store.claim(&key, encode(&segment)).await? {
             return Err(Error::Overtaken);
         }
-        self.catalogue.apply(number, &segment)
+        self.catalogue.apply(book, number, &segment)
     }
 
-    async fn bind_volume(&self, last: u64) -> Result<()> {
-        let (mut volume, mut segments) = (Segment::default(), self.segments(last - VOLUME, last));
+    async fn bind_volume(&self, book: Book, last: u64) -> Result<()> {
+        let mut volume = Segment::default();
+        let mut segments = self.segments(book, last - VOLUME, last);
         while let Some((_, segment)) = segments.try_next().await? {
             volume.entries.extend(segment.entries);
             volume.writer = segment.writer;
@@ -128,7 +181,7 @@ impl Ledger {
                 return Ok(());
             }
         }
-        self.store.put(&volume_key(last), encode(&volume)).await
+        self.store.put(&book.volume_key(last), encode(&volume)).await
     }
 }
 
@@ -138,7 +191,6 @@ mod tests {
 
     use object_store::memory::InMemory;
     use pinscribe_proto::Sighting;
-    use pinscribe_proto::entry::Event;
 
     use super::*;
 
@@ -173,16 +225,28 @@ mod tests {
     }
 
     #[tokio::test]
+    async fn many_may_add_to_the_journal_without_disturbing_the_log() {
+        let (store, folder) = (new_store(), tempfile::tempdir().unwrap());
+        let first = open(&store, folder.path().join("1")).await.unwrap();
+        let second = open(&store, folder.path().join("2")).await.unwrap();
+        for ledger in [&first, &second, &first] {
+            ledger.note(vec![Deed::Setting(Default::default())]).await.unwrap();
+        }
+        first.record(seen("a")).await.unwrap();
+        assert_eq!(first.catalogue.acts_after(0).unwrap().len(), 3);
+    }
+
+    #[tokio::test]
     async fn volumes_stand_in_for_their_segments_and_a_gap_is_an_error() {
         let (store, folder) = (new_store(), tempfile::tempdir().unwrap());
         let writer = open(&store, folder.path().join("1")).await.unwrap();
         for number in 0..VOLUME + 3 {
             writer.record(seen(number)).await.unwrap();
         }
-        store.delete(&segment_key(7)).await.unwrap();
+        store.delete(&Book::Log.segment_key(7)).await.unwrap();
         let reader = open(&store, folder.path().join("2")).await.unwrap();
         assert_eq!(locations(&reader), locations(&writer));
-        store.delete(&segment_key(VOLUME + 1)).await.unwrap();
+        store.delete(&Book::Log.segment_key(VOLUME + 1)).await.unwrap();
         assert!(matches!(open(&store, folder.path().join("3")).await, Err(Error::Damaged(_))));
     }
 

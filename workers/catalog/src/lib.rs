@@ -1,22 +1,34 @@
 //! What is stored and how.
 //!
-//! A [`Store`] is the truth: bundles of crops and an append-only log. A [`Ledger`] reads and
-//! extends that log, and keeps a [`Catalogue`], an index that can always be rebuilt. A
-//! [`ResultFolder`] is a ledger on this machine. [`export`] writes the files that people read.
+//! A [`Store`] is the truth: bundles of crops, a log of what the stages found, and a [`Journal`] of
+//! what people said. A [`Ledger`] reads and extends those two, and keeps a [`Catalogue`], an index
+//! that can always be rebuilt. A [`ResultFolder`] is a ledger on this machine.
+//!
+//! [`Holdings`] are the photos that count, as specimens, and a [`Collection`] makes their records.
+//! [`export`] writes the files that people read, and [`publish`] those that other systems import.
 
 mod catalogue;
+pub mod collection;
 pub mod export;
 mod folder;
+mod holdings;
 pub mod ids;
+mod journal;
 mod ledger;
+pub mod manifest;
+pub mod profile;
+pub mod publish;
 pub mod specimens;
 pub mod store;
 
 use std::path::PathBuf;
 
 pub use catalogue::Catalogue;
+pub use collection::Collection;
 pub use folder::ResultFolder;
-pub use ledger::{Fence, Ledger};
+pub use holdings::Holdings;
+pub use journal::Journal;
+pub use ledger::{Book, Fence, Ledger};
 pub use store::Store;
 
 #[derive(Debug, thiserror::Error)]
@@ -26,7 +38,7 @@ pub enum Error {
     #[error("another pinscribe is using {0}")]
     InUse(PathBuf),
     #[error(
-        "{0} was not written by pinscribe and would be overwritten; choose another folder for the results"
+        "{0} was not written by pinscribe and would be overwritten; choose another place for the results"
     )]
     WouldOverwrite(PathBuf),
     #[error("{0} has format {1}, which needs a newer pinscribe")]
@@ -39,6 +51,12 @@ pub enum Error {
     Store(#[from] object_store::Error),
     #[error("catalogue: {0}")]
     Catalogue(#[from] rusqlite::Error),
+    #[error("{0}: {1}")]
+    Setting(&'static str, String),
+    #[error("{0}")]
+    Refused(String),
+    #[error("workbook: {0}")]
+    Workbook(#[from] rust_xlsxwriter::XlsxError),
     #[error("report: {0}")]
     Report(#[from] minijinja::Error),
 }

@@ -7,12 +7,15 @@ use pinscribe_proto::{Membership, Placement, Sighting};
 
 use crate::ids;
 
-pub struct Specimen<'a> {
+#[derive(Clone)]
+pub struct Specimen {
     pub id: String,
     /// Ids that its images had before specimens were merged.
     pub former_ids: BTreeSet<String>,
     /// In pin order, fronts before backs.
-    pub images: Vec<&'a Sighting>,
+    pub images: Vec<Sighting>,
+    /// The id of the first image that it ever had.
+    pub first_image: String,
 }
 
 pub fn placement(sighting: &Sighting) -> &Placement {
@@ -23,15 +26,12 @@ pub fn placement(sighting: &Sighting) -> &Placement {
 
 /// The specimens in the order of their first sightings, and the memberships that are new.
 /// An image that failed is part of its specimen if its name says which that is.
-pub fn gather<'a>(
-    sightings: &'a [Sighting],
-    earlier: &[Membership],
-) -> (Vec<Specimen<'a>>, Vec<Membership>) {
-    let mut groups: Vec<Vec<&Sighting>> = vec![];
+pub fn gather(placed: Vec<Sighting>, earlier: &[Membership]) -> (Vec<Specimen>, Vec<Membership>) {
+    let mut groups: Vec<Vec<Sighting>> = vec![];
     let mut by_key = HashMap::new();
-    for sighting in sightings.iter().filter(|sighting| sighting.placement.is_some()) {
-        let index = *by_key.entry(&placement(sighting).key).or_insert(groups.len());
-        groups.resize_with(groups.len().max(index + 1), Vec::new);
+    for sighting in placed {
+        let index = *by_key.entry(placement(&sighting).key.clone()).or_insert(groups.len());
+        groups.resize_with(groups.len().max(index + 1), || Vec::with_capacity(1));
         groups[index].push(sighting);
     }
     let mut history: HashMap<&str, Vec<&Membership>> = HashMap::new();
@@ -46,7 +46,7 @@ pub fn gather<'a>(
     let mut claims: BTreeMap<(&str, usize), (bool, usize)> = BTreeMap::new();
     let latest: HashMap<&String, &String> = earlier.iter().map(|m| (&m.key, &m.specimen)).collect();
     for (key, specimen) in &latest {
-        if let Some(&index) = by_key.get(key) {
+        if let Some(&index) = by_key.get(*key) {
             claims.entry((specimen, index)).or_default().0 = true;
         }
     }
@@ -65,15 +65,20 @@ pub fn gather<'a>(
         }
     }
 
-    let ever_used: HashSet<&str> = earlier.iter().map(|member| member.specimen.as_str()).collect();
+    let mut first_images: HashMap<&str, &str> = HashMap::new();
+    for member in earlier {
+        let first = first_images.entry(&member.specimen).or_default();
+        *first = if first.is_empty() { &member.image_id } else { first };
+    }
     let known: HashSet<_> = earlier.iter().map(|m| (&m.image_id, &m.key, &m.specimen)).collect();
     let (mut specimens, mut new) = (vec![], vec![]);
     for (mut images, given) in groups.into_iter().zip(given) {
-        let key = &placement(images[0]).key;
+        let key = &placement(&images[0]).key.clone();
         let mut fresh =
             std::iter::successors(Some(ids::specimen(key)), |id| Some(ids::specimen(id)));
-        let id =
-            given.map(String::from).or_else(|| fresh.find(|id| !ever_used.contains(id.as_str())));
+        let id = given
+            .map(String::from)
+            .or_else(|| fresh.find(|id| !first_images.contains_key(id.as_str())));
         let id = id.expect("the successors never end");
         let unrecorded = images.iter().filter(|image| {
             latest.get(key) != Some(&&id) || !known.contains(&(&image.image_id, key, &id))
@@ -87,10 +92,17 @@ pub fn gather<'a>(
             images.iter().flat_map(|image| past(image)).map(|member| member.specimen.as_str());
         let former_ids =
             former.filter(|former| !in_use.contains(former)).map(String::from).collect();
+        let all = first_images
+            .get(id.as_str())
+            .copied()
+            .into_iter()
+            .chain(images.iter().map(|image| image.image_id.as_str()));
+        let first_image =
+            all.into_iter().find(|image| !image.is_empty()).unwrap_or_default().into();
         images.sort_by_key(|image| {
             (placement(image).pin_order.unwrap_or(u32::MAX), placement(image).side)
         });
-        specimens.push(Specimen { id, former_ids, images });
+        specimens.push(Specimen { id, former_ids, images, first_image });
     }
     (specimens, new)
 }
@@ -107,8 +119,7 @@ mod tests {
             ..Sighting::default()
         };
         let sightings: Vec<_> = "abc".chars().zip(keys.chars()).map(sighting).collect();
-        let (specimens, new) = gather(&sightings, log);
-
+        let (specimens, new) = gather(sightings, log);
         log.extend(new);
         specimens.into_iter().map(|s| (s.id, Vec::from_iter(s.former_ids))).collect()
     }

@@ -92,7 +92,7 @@ fn classes(label: &Finding) -> [(&'static str, String); 3] {
 }
 
 fn best_text(found: &Finding) -> &str {
-    if found.consensus.is_empty() { &found.label.text } else { &found.consensus }
+    if found.label.consensus.is_empty() { &found.label.text } else { &found.label.consensus }
 }
 
 impl Accuracy {

@@ -39,7 +39,7 @@ impl Run {
             for found in &mut labels {
                 if let Some(member) = found.label.transcript().and_then(|t| clustering.find(t)) {
                     found.cluster = member.cluster.id.to_string();
-                    found.consensus.clone_from(&member.cluster.consensus);
+                    found.label.consensus.clone_from(&member.cluster.consensus);
                 }
             }
         }

@@ -21,7 +21,7 @@ impl Run {
             }
             let mut seen = HashSet::new();
             let distinct = members.iter().copied().filter(|&label| seen.insert(self.text(label)));
-            let centre = &self.labels[members[0]].consensus;
+            let centre = &self.labels[members[0]].label.consensus;
             match most_distant(distinct.collect(), |label| self.text(label), centre) {
                 (_, 0) => sample.extend(members.iter().take(2)),
                 (ends, _) => sample.extend(ends),

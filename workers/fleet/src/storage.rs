@@ -27,8 +27,21 @@ pub mod folder {
     pub const ORIGINALS: &str = "originals";
     pub const SEEN: &str = "seen";
     pub const UNSENT: &str = "unsent";
-    pub(super) const ALL: [&str; 10] =
-        [ATTEMPTS, CLAIMS, DRAFTS, OPEN, ORIGINALS, SEEN, UNSENT, "bundles", "log", "volumes"];
+    pub(super) const ALL: [&str; 13] = [
+        ATTEMPTS,
+        CLAIMS,
+        DRAFTS,
+        OPEN,
+        ORIGINALS,
+        SEEN,
+        UNSENT,
+        "bundles",
+        "log",
+        "volumes",
+        "journal",
+        "journal-volumes",
+        "exports",
+    ];
 }
 
 /// How often a read may fail, while the store itself answers, before the photo does.
@@ -54,7 +67,7 @@ pub struct Storage {
 
 /// A ledger on the workers' log, with a catalogue file that no other process is using.
 pub struct Follower {
-    pub ledger: Ledger,
+    pub ledger: Arc<Ledger>,
     _lock: File,
 }
 
@@ -140,10 +153,18 @@ impl Storage {
             format!("cannot keep a catalogue in {}; set PINSCRIBE_STATE_DIR", folder.display())
         })?;
         let ledger = Ledger::open(self.store.clone(), &path, Fence::CreateOnly).await?;
-        Ok(Follower { ledger, _lock: lock })
+        Ok(Follower { ledger: ledger.into(), _lock: lock })
     }
 
-    pub(crate) async fn original(&self, sighting: &Sighting) -> Result<Bytes, String> {
+    /// Whether the file that the workers read is still there.
+    pub async fn has_original(&self, sighting: &Sighting) -> Result<bool> {
+        match sighting.original.contains("://") {
+            true => Ok(sources::at(&sighting.original).await?.fault().is_none()),
+            false => Ok(self.store.has(&sighting.original).await?),
+        }
+    }
+
+    pub async fn original(&self, sighting: &Sighting) -> Result<Bytes, String> {
         let address = &sighting.original;
         let file = if address.contains("://") {
             let (bucket, key) = sources::object_at(address).map_err(|cause| cause.to_string())?;

@@ -1,8 +1,9 @@
 //! The command line.
 
 mod evaluate;
-mod export;
+mod place;
 mod progress;
+mod records;
 mod run;
 mod sample;
 mod transcripts;
@@ -16,7 +17,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use pinscribe_fleet::{Observation, settings};
 use pinscribe_runtime::assets::Assets;
 
-/// Turns photos of specimen labels into text, grouped with their duplicates.
+/// Turns photos of specimen labels into Darwin Core records.
 #[derive(Parser)]
 #[command(version, after_help = "Exit status: 0 all done, 1 some inputs failed, 2 could not run.")]
 struct CommandLine {
@@ -26,7 +27,7 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Find, turn, read and cluster the labels in photos
+    /// Find, turn, read, cluster and parse the labels in photos
     Run(Box<run::Options>),
     /// Generate sample photos into DIR/photos and read them into DIR/results
     Demo {
@@ -46,8 +47,8 @@ enum Command {
     /// Pick labels to transcribe, or score a run against such a reference
     #[command(subcommand)]
     Evaluate(evaluate::Command),
-    /// Write the results of a result folder, or of the workers' store
-    Export(Box<export::Options>),
+    #[command(flatten)]
+    Records(Box<records::Command>),
     #[command(flatten)]
     Workers(Box<workers::Command>),
 }
@@ -78,7 +79,7 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Sample(options) => sample::write(&options)?,
         Command::Transcripts(command) => transcripts::run(command)?,
         Command::Evaluate(command) => evaluate::run(command)?,
-        Command::Export(options) => return runtime()?.block_on(export::run(*options)),
+        Command::Records(command) => return runtime()?.block_on(records::run(*command)),
         Command::Workers(command) => {
             let _observation = Observation::of_command()?;
             return runtime()?.block_on(workers::run(*command));

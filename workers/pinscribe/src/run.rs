@@ -10,7 +10,7 @@ use clap::Args;
 use pinscribe_catalog::ResultFolder;
 use pinscribe_catalog::export::Totals;
 use pinscribe_runtime::Compute;
-use pinscribe_runtime::local::Driver;
+use pinscribe_runtime::local::{Driver, Intake};
 use pinscribe_runtime::options::{ModelOptions, ReadingOptions, Step};
 use pinscribe_runtime::results::{self, Reduction};
 use pinscribe_runtime::sources::Listing;
@@ -19,10 +19,12 @@ use pinscribe_stages::grouping::Grouping;
 use pinscribe_stages::mapping::Mapping;
 
 use crate::progress::Bar;
+use crate::records::describe::DescriptionOptions;
 use crate::{runtime, say};
 
 /// Each thread holds its own copy of the models, and this many stay under a gigabyte.
-const MOST_DEFAULT_THREADS: usize = 6;
+pub const MOST_DEFAULT_THREADS: usize = 6;
+const MOST_VANISHED_SHOWN: usize = 10;
 
 #[derive(Args)]
 pub struct Options {
@@ -37,6 +39,11 @@ pub struct Options {
     /// A table with the columns image and specimen, and optionally order and side
     #[arg(long, value_name = "CSV")]
     mapping: Option<PathBuf>,
+    /// A name for the photos that are new in this run, for manifests and withdrawals
+    #[arg(long, value_name = "NAME")]
+    batch: Option<String>,
+    #[command(flatten)]
+    description: DescriptionOptions,
     #[command(flatten, next_help_heading = "Models")]
     models: ModelOptions,
 }
@@ -59,16 +66,15 @@ impl Options {
         };
         Ok(Grouping { mapping: path.map(read).transpose()?, ..self.reading.grouping() })
     }
+}
 
-    fn models(&self) -> Result<Models> {
-        let assets = self.models.assets(&say);
-        assets.load_runtime()?;
-        let wanted = !self.models.no_second_reader && self.reading.runs(Step::Ocr);
-        let do_without = |cause: &anyhow::Error| {
-            say(&format!("going on with the built-in reader alone: {cause:#}"))
-        };
-        assets.models(wanted.then(|| assets.second_reader().inspect_err(do_without).ok()).flatten())
-    }
+pub fn load_models(options: &ModelOptions, reads: bool) -> Result<Models> {
+    let assets = options.assets(&say);
+    assets.load_runtime()?;
+    let do_without =
+        |cause: &anyhow::Error| say(&format!("going on with the built-in reader alone: {cause:#}"));
+    let is_wanted = reads && !options.no_second_reader;
+    assets.models(is_wanted.then(|| assets.second_reader().inspect_err(do_without).ok()).flatten())
 }
 
 pub fn run(options: Options) -> Result<ExitCode> {
@@ -76,20 +82,39 @@ pub fn run(options: Options) -> Result<ExitCode> {
     let listing = runtime.block_on(Listing::of(&options.inputs))?;
     listing.passed_over.notice().inspect(|notice| say(notice));
     ensure!(!listing.sources.is_empty(), "found no JPEG, PNG, TIFF or WebP images");
-    let grouping = options.grouping(&listing)?;
-    let models = options.models()?;
+    let (grouping, description) = (options.grouping(&listing)?, options.description.read()?);
+    let intake = Intake {
+        grouping,
+        dating: options.reading.dates.dating(),
+        batch: options.batch.unwrap_or_default(),
+    };
+    let models = load_models(&options.models, options.reading.runs(Step::Ocr))?;
     let recipe = models.recipe(&options.reading.skipped_stages());
     let compute = Compute::new(models, options.models.threads(MOST_DEFAULT_THREADS))?;
 
     let (summary, totals) = runtime.block_on(async {
         let (folder, bar) = (ResultFolder::open(&options.out).await?, Bar::new());
-        let driver = Driver::new(folder.ledger.clone(), compute, recipe, grouping);
+        description.note(&folder.ledger).await?;
+        let driver = Driver::new(folder.ledger.clone(), compute, recipe, intake);
         let summary = driver.read(listing, &bar).await?;
         let (ledger, clusters) = (&folder.ledger, options.reading.runs(Step::Cluster));
-        let reduction = Reduction::recorded(ledger, clusters).await?;
-        let totals = results::write(ledger, reduction, &options.out, &driver.compute, &bar);
+        let collection =
+            Reduction::recorded(ledger, clusters).await?.into_collection(ledger).await?;
+        description.report_unused(&collection)?;
+        let totals = results::write(ledger, &collection, &options.out, &driver.compute, &bar);
         anyhow::Ok((summary, totals.await?))
     })?;
+    summary
+        .vanished
+        .iter()
+        .take(MOST_VANISHED_SHOWN)
+        .for_each(|path| say(&format!("vanished: {path}")));
+    if !summary.vanished.is_empty() {
+        let count = summary.vanished.len();
+        say(&format!(
+            "photos that are gone, and keep their results until they are withdrawn: {count}"
+        ));
+    }
     let seconds = started.elapsed().as_secs_f32();
     println!(
         "photos: {} read, {} already done, {} failed, in {seconds:.1} s",
@@ -104,5 +129,6 @@ pub fn print_totals(totals: Totals, out: &Path) {
         "specimens: {}, labels: {}, clusters: {}, labels to review: {}",
         totals.specimens, totals.labels, totals.clusters, totals.to_review
     );
+    println!("specimens ready to export: {}", totals.ready);
     println!("report: {}", out.join("report.html").display());
 }

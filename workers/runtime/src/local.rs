@@ -6,10 +6,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use futures_util::{StreamExt, stream};
-use pinscribe_catalog::Ledger;
-
+use pinscribe_catalog::{Journal, Ledger};
 use pinscribe_proto::entry::Event;
-use pinscribe_proto::{Entry, Photo, Recipe, Sighting};
+use pinscribe_proto::{Dating, Entry, Photo, Recipe, Sighting};
 use pinscribe_stages::grouping::Grouping;
 use pinscribe_stages::{Models, StageError, give_ids, ingest};
 
@@ -25,13 +24,23 @@ pub struct Summary {
     pub read: usize,
     pub already_done: usize,
     pub failed: usize,
+    /// The paths of photos that were read once, and are gone from the folders of this run.
+    pub vanished: Vec<String>,
+}
+
+/// What a run says of its photos.
+pub struct Intake {
+    pub grouping: Grouping,
+    pub dating: Option<Dating>,
+    /// For those that are new.
+    pub batch: String,
 }
 
 pub struct Driver {
     ledger: Arc<Ledger>,
     pub compute: Compute,
     recipe: Recipe,
-    grouping: Grouping,
+    intake: Intake,
     files: Budget,
     pixels: Budget,
 }
@@ -67,14 +76,9 @@ impl From<pinscribe_catalog::Error> for Failure {
 type Outcome = (Sighting, Option<Photo>);
 
 impl Driver {
-    pub fn new(
-        ledger: Arc<Ledger>,
-        compute: Compute,
-        recipe: Recipe,
-        grouping: Grouping,
-    ) -> Arc<Self> {
+    pub fn new(ledger: Arc<Ledger>, compute: Compute, recipe: Recipe, intake: Intake) -> Arc<Self> {
         let (files, pixels) = (Budget::of_files(), Budget::of_pixels());
-        Arc::new(Self { ledger, compute, recipe, grouping, files, pixels })
+        Arc::new(Self { ledger, compute, recipe, intake, files, pixels })
     }
 
     /// Reads the photos that the ledger does not have yet, and records them as it goes.
@@ -89,7 +93,8 @@ impl Driver {
                 waiting.push(source);
                 continue;
             };
-            let sighting = self.sighting(source, Ok(&photo));
+            let sighting =
+                Sighting { batch: before.batch.clone(), ..self.sighting(source, Ok(&photo)) };
             entries.extend((sighting != before).then(|| Entry::from(Event::Sighting(sighting))));
             summary.already_done += 1;
         }
@@ -119,7 +124,7 @@ impl Driver {
             progress.advance();
         }
         self.ledger.record(entries).await?;
-        self.forget_missing(&listing).await?;
+        summary.vanished = self.note_missing(&listing).await?;
         Ok(summary)
     }
 
@@ -146,7 +151,9 @@ impl Driver {
     fn sighting(&self, source: Source, outcome: Result<&Photo, String>) -> Sighting {
         let photo = outcome.as_ref().ok().copied();
         Sighting {
-            placement: self.grouping.place(&source.location, photo),
+            placement: self.intake.grouping.place(&source.location, photo),
+            dating: self.intake.dating.clone(),
+            batch: self.intake.batch.clone(),
             image_id: photo.map(|photo| photo.image_id.clone()).unwrap_or_default(),
             error: outcome.err().unwrap_or_default(),
             location: source.location,
@@ -157,11 +164,18 @@ impl Driver {
     }
 
     async fn take_in(self: Arc<Self>, source: Source) -> Result<Outcome> {
-        match self.process(&source).await {
-            Ok((photo, is_new)) => Ok((self.sighting(source, Ok(&photo)), is_new.then_some(photo))),
-            Err(Failure::OfPhoto(cause)) => Ok((self.sighting(source, Err(cause)), None)),
-            Err(Failure::OfRun(error)) => Err(error),
+        let before = self.ledger.catalogue.sighting(&source.location)?;
+        let (mut sighting, photo) = match self.process(&source).await {
+            Ok((photo, is_new)) => (self.sighting(source, Ok(&photo)), is_new.then_some(photo)),
+            Err(Failure::OfPhoto(cause)) => (self.sighting(source, Err(cause)), None),
+            Err(Failure::OfRun(error)) => return Err(error),
+        };
+        if let Some(before) = before
+            .filter(|before| before.image_id == sighting.image_id || sighting.batch.is_empty())
+        {
+            sighting.batch = before.batch;
         }
+        Ok((sighting, photo))
     }
 
     async fn process(&self, source: &Source) -> Result<(Photo, bool), Failure> {
@@ -186,19 +200,24 @@ impl Driver {
     }
 
     /// Drops the rows of files that failed and are gone, or that live on under another name.
-    /// A photo that was only taken away keeps its results.
-    async fn forget_missing(&self, listing: &Listing) -> Result<()> {
-        let sightings = self.ledger.catalogue.sightings()?;
+    /// A photo that was only taken away keeps its results, and its path is returned.
+    async fn note_missing(&self, listing: &Listing) -> Result<Vec<String>> {
+        let catalogue = &self.ledger.catalogue;
         let (missing, present): (Vec<_>, Vec<_>) =
-            sightings.into_iter().partition(|sighting| listing.misses(&sighting.location));
-        let present: HashSet<String> =
-            present.into_iter().map(|sighting| sighting.image_id).collect();
-        let forgotten = missing
-            .into_iter()
-            .filter(|gone| !gone.error.is_empty() || present.contains(&gone.image_id));
-        Ok(self
-            .ledger
-            .record(forgotten.map(|gone| Event::Forgotten(gone.location).into()).collect())
-            .await?)
+            catalogue.sightings()?.into_iter().partition(|seen| listing.misses(&seen.location));
+        let present: HashSet<String> = present.into_iter().map(|seen| seen.image_id).collect();
+        let (journal, mut events, mut vanished) = (Journal::of(catalogue)?, vec![], vec![]);
+        for gone in missing {
+            if !gone.error.is_empty() || present.contains(&gone.image_id) {
+                events.push(Event::Forgotten(gone.location));
+            } else if journal.withdrawal(&gone).is_none() {
+                vanished.push(gone.path.clone());
+                events.extend(
+                    (!gone.vanished).then(|| Event::Sighting(Sighting { vanished: true, ..gone })),
+                );
+            }
+        }
+        self.ledger.record(events.into_iter().map(Entry::from).collect()).await?;
+        Ok(vanished)
     }
 }

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
-use pinscribe_proto::Stage;
+use pinscribe_fields::{Conventions, DateOrder, Years};
+use pinscribe_proto::{Dating, Stage};
 use pinscribe_stages::grouping::Grouping;
 use regex::Regex;
 
@@ -27,6 +28,31 @@ pub struct ReadingOptions {
     /// Images with the same barcode show one specimen; REGEX says which codes are specimens' own
     #[arg(long, value_name = "REGEX")]
     code_pattern: Option<Regex>,
+    #[command(flatten)]
+    pub dates: DateOptions,
+}
+
+#[derive(Args, Clone)]
+pub struct DateOptions {
+    /// Where years of two digits fall, as in 1900-1999. Without it they get no century
+    #[arg(long, value_name = "FROM-TO")]
+    years: Option<Years>,
+    /// dmy or mdy, for dates such as 3.5.1912 that could be either
+    #[arg(long, value_name = "ORDER")]
+    date_order: Option<DateOrder>,
+}
+
+impl DateOptions {
+    pub fn conventions(&self) -> Conventions {
+        Conventions { years: self.years, date_order: self.date_order }
+    }
+
+    /// As the log keeps them.
+    pub fn dating(&self) -> Option<Dating> {
+        let years = self.years.map(|years| years.to_string()).unwrap_or_default();
+        let date_order = self.date_order.map(|order| order.to_string()).unwrap_or_default();
+        Some(Dating { years, date_order }).filter(|dating| *dating != Dating::default())
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

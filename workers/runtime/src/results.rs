@@ -1,11 +1,12 @@
 //! Reduces all that a ledger holds, and writes the files that people read.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
 use futures_util::{TryStreamExt, stream};
 use pinscribe_catalog::export::{self, Destination, Totals};
-use pinscribe_catalog::{Catalogue, Ledger, specimens};
+use pinscribe_catalog::{Catalogue, Collection, Holdings, Journal, Ledger};
 use pinscribe_proto::entry::Event;
 use pinscribe_proto::{Bundle, Entry, Sighting};
 use pinscribe_stages::Crop;
@@ -15,21 +16,23 @@ use crate::{Compute, Progress};
 
 /// The outcome of a global pass.
 pub struct Reduction {
-    sightings: Vec<Sighting>,
+    pub journal: Journal,
+    pub holdings: Holdings,
     pub clustering: Clustering,
-    pub specimens: usize,
     /// What the log's writer must record, so that the ids of specimens and clusters stay put.
     pub entries: Vec<Entry>,
 }
 
 impl Reduction {
     pub fn of(catalogue: &Catalogue, sightings: Vec<Sighting>, clusters: bool) -> Result<Self> {
-        let clustering =
-            if clusters { reduce::run(catalogue, &sightings)? } else { Clustering::default() };
-        let (specimens, new) = specimens::gather(&sightings, &catalogue.memberships()?);
-        let memberships = new.into_iter().map(|new| Event::Membership(new).into());
+        let journal = Journal::of(catalogue)?;
+        let mut holdings = Holdings::of(catalogue, &journal, sightings)?;
+        let cluster = || reduce::run(catalogue, &holdings, &HashMap::new());
+        let clustering = if clusters { cluster()? } else { Clustering::default() };
+        let memberships = std::mem::take(&mut holdings.new_memberships).into_iter();
+        let memberships = memberships.map(|new| Event::Membership(new).into());
         let entries = memberships.chain(reduce::naming(&clustering)).collect();
-        Ok(Self { specimens: specimens.len(), sightings, clustering, entries })
+        Ok(Self { journal, holdings, clustering, entries })
     }
 
     /// For the log's one writer.
@@ -38,17 +41,21 @@ impl Reduction {
         ledger.record(std::mem::take(&mut reduction.entries)).await?;
         Ok(reduction)
     }
+
+    pub async fn into_collection(self, ledger: &Ledger) -> Result<Collection> {
+        Ok(Collection::new(ledger, self.journal, self.holdings, self.clustering).await?)
+    }
 }
 
 pub async fn write(
     ledger: &Ledger,
-    Reduction { sightings, clustering, .. }: Reduction,
+    collection: &Collection,
     out: &Path,
     compute: &Compute,
     progress: &dyn Progress,
 ) -> Result<Totals> {
     let out = &Destination::open(out, ledger).await?;
-    let images: Vec<&Sighting> = reduce::distinct_images(&sightings).collect();
+    let images: Vec<&Sighting> = collection.holdings.distinct_images().collect();
     progress.start("crops", images.len());
     let each_image = |sighting| async move {
         update_crops(ledger, out, compute, sighting).await?;
@@ -59,9 +66,7 @@ pub async fn write(
         .try_for_each_concurrent(compute.queue_length(), each_image)
         .await?;
     out.crops_are_current(ledger)?;
-
-    let (specimens, _) = specimens::gather(&sightings, &ledger.catalogue.memberships()?);
-    Ok(export::write(out, ledger, &sightings, &specimens, &clustering).await?)
+    Ok(export::write(out, ledger, collection).await?)
 }
 
 async fn update_crops(

@@ -44,7 +44,7 @@ fn placement(row: &Row<4>) -> Result<Option<Placement>, MappingError> {
     if specimen.contains(char::is_control) {
         return Err(refuse(format!("the specimen {specimen:?} has an invisible character")));
     }
-    if is_rounded(specimen) {
+    if table::is_rounded(specimen) {
         return Err(refuse(format!(
             "a spreadsheet has rounded the specimen \"{specimen}\"; format the column as text"
         )));
@@ -147,11 +147,6 @@ impl Mapping {
 fn whole_number(cell: &str) -> Option<u32> {
     let number: f64 = cell.replace(',', ".").parse().ok()?;
     Some(number as u32).filter(|&whole| f64::from(whole) == number)
-}
-
-/// As in `1.05E+11`, which many different numbers become.
-fn is_rounded(specimen: &str) -> bool {
-    specimen.to_uppercase().contains("E+") && specimen.replace(',', ".").parse::<f64>().is_ok()
 }
 
 #[cfg(test)]

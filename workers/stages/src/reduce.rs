@@ -1,31 +1,25 @@
-//! Clusters the labels of every photo in the catalogue.
+//! Clusters the labels of every photo that counts.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use pinscribe_catalog::export::transcript;
-use pinscribe_catalog::{Catalogue, Result};
+use pinscribe_catalog::{Catalogue, Holdings, Result};
 use pinscribe_proto::entry::Event;
-use pinscribe_proto::{Entry, Naming, Sighting};
+use pinscribe_proto::{Entry, Naming, Photo};
 use pinscribe_text::cluster::Clusterer;
 pub use pinscribe_text::cluster::Clustering;
 
-/// Copies of a file count once, or they would outvote other labels.
-pub fn distinct_images(sightings: &[Sighting]) -> impl Iterator<Item = &Sighting> {
-    let mut seen = HashSet::new();
-    sightings
-        .iter()
-        .filter(move |sighting| sighting.error.is_empty() && seen.insert(&sighting.image_id))
-}
-
-pub fn run(catalogue: &Catalogue, sightings: &[Sighting]) -> Result<Clustering> {
+/// `replacements` stand in for the catalogue's photos of their images.
+pub fn run(
+    catalogue: &Catalogue,
+    holdings: &Holdings,
+    replacements: &HashMap<String, Photo>,
+) -> Result<Clustering> {
     let mut clusterer = Clusterer::default();
-    for sighting in distinct_images(sightings) {
-        catalogue
-            .photo_of(sighting)?
-            .labels
-            .iter()
-            .filter_map(transcript)
-            .for_each(|label| clusterer.add(label));
+    for sighting in holdings.distinct_images() {
+        let replaced = replacements.get(&sighting.image_id).cloned();
+        let photo = replaced.map_or_else(|| catalogue.photo_of(sighting), Ok)?;
+        photo.labels.iter().filter_map(transcript).for_each(|label| clusterer.add(label));
     }
     Ok(clusterer.finish(&catalogue.cluster_names()?))
 }

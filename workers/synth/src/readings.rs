@@ -15,6 +15,11 @@ pub struct Reading {
 }
 
 impl Generator {
+    /// A text from a template in the form of `grammar.txt`, with a line for each `|`.
+    pub fn worded(&self, template: &str, rng: &mut Rng) -> String {
+        self.grammar.expand(template, rng).replace('|', "\n")
+    }
+
     /// What a locality label says or, less often, a determination label.
     pub fn wording(&self, rng: &mut Rng) -> String {
         let template = if rng.chance(0.8) { "{event}" } else { "{determination}" };

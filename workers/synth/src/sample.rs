@@ -24,8 +24,7 @@ impl Generator {
             Rng::with_seed(Rng::with_seed(seed).u64(..) ^ (index << 2 | purpose))
         };
         let rng = &mut stream(0, number);
-        let worded =
-            |template, mut rng: Rng| self.grammar.expand(template, &mut rng).replace('|', "\n");
+        let worded = |template, mut rng: Rng| self.worded(template, &mut rng);
         let event = worded(
             "{country}, {place}|{date}|{elevation}|leg. {surname}",
             stream(1, number / SERIES),

@@ -21,6 +21,7 @@ pub struct Label {
     pub code: String,
     pub script: String,
     pub flags: Vec<String>,
+    pub consensus: String,
 }
 
 /// A label with what a run, or a person, says of it besides.
@@ -33,7 +34,6 @@ pub struct Finding {
     pub kind: String,
     pub rotate_cw: Option<f32>,
     pub cluster: String,
-    pub consensus: String,
     pub is_vouched: bool,
 }
 
@@ -49,11 +49,12 @@ impl Label {
         })
     }
 
-    /// From the first six cells.
+    /// From the first seven cells.
     fn of<const N: usize>(record: &mut Record<N>) -> Result<Self, RecordError> {
         let [id, text, code, script, flags] = std::array::from_fn(|at| record.take_text(at));
         let (confidences, length) = (record.take_numbers(5)?, text.chars().count());
-        if length > LONGEST_TEXT {
+        let consensus = record.take_text(6);
+        if length.max(consensus.chars().count()) > LONGEST_TEXT {
             return Err(record.invalid(format!("its text has over {LONGEST_TEXT} characters")));
         }
         let are_shares = confidences.iter().all(|confidence| (0.0..=1.0).contains(confidence));
@@ -66,11 +67,11 @@ impl Label {
         if !["", "printed"].contains(&&*script) && !flags.iter().any(|flag| flag == "handwriting") {
             flags.push("handwriting".into());
         }
-        Ok(Self { id, text, confidences, code, script, flags })
+        Ok(Self { id, text, confidences, code, script, flags, consensus })
     }
 }
 
-const fn label_columns(required: bool) -> [Column; 6] {
+const fn label_columns(required: bool) -> [Column; 7] {
     [
         Column { headings: ID, required },
         Column { headings: TEXT, required },
@@ -78,6 +79,7 @@ const fn label_columns(required: bool) -> [Column; 6] {
         Column::optional(&["script"]),
         Column::optional(&["flags"]),
         Column::optional(&["characterconfidences"]),
+        Column::optional(&["consensus", "consensustext"]),
     ]
 }
 
@@ -93,7 +95,7 @@ pub fn read<E: From<RecordError>>(
 }
 
 const FINDING_COLUMNS: [Column; 19] = {
-    let [id, text, code, script, flags, confidences] = label_columns(false);
+    let [id, text, code, script, flags, confidences, consensus] = label_columns(false);
     [
         id,
         text,
@@ -101,11 +103,11 @@ const FINDING_COLUMNS: [Column; 19] = {
         script,
         flags,
         confidences,
+        consensus,
         Column::optional(&["image", "filename"]),
         Column::optional(&["crop"]),
         Column::optional(&["kind"]),
         Column::optional(&["cluster", "groupid", "group"]),
-        Column::optional(&["consensus", "consensustext"]),
         Column::optional(&["needsreview"]),
         Column::optional(&["rotatecw"]),
         Column::optional(&["box"]),
@@ -120,8 +122,8 @@ const FINDING_COLUMNS: [Column; 19] = {
 impl Finding {
     fn of(mut record: Record<19>) -> Result<Self, RecordError> {
         let label = Label::of(&mut record)?;
-        let [image, crop, kind, cluster, consensus, needs_review] =
-            std::array::from_fn(|at| record.take_text(6 + at));
+        let [image, crop, kind, cluster, needs_review] =
+            std::array::from_fn(|at| record.take_text(7 + at));
         let (rotate_cw, mut edges) = (record.take_number(12)?, record.take_numbers(13)?);
         for edge in 14..18 {
             edges.extend(record.take_number(edge)?);
@@ -131,7 +133,7 @@ impl Finding {
             return Err(record.invalid("a box is its left, top, right and bottom edges"));
         }
         let (kind, is_vouched) = (kind.to_lowercase(), needs_review.eq_ignore_ascii_case("false"));
-        Ok(Self { label, image, crop, bounds, kind, rotate_cw, cluster, consensus, is_vouched })
+        Ok(Self { label, image, crop, bounds, kind, rotate_cw, cluster, is_vouched })
     }
 }
 

@@ -2,13 +2,11 @@
 //!
 //! [`wording`] judges one text. A `Key` cuts a text into tokens and gives each a role, and all
 //! comparing rests on that: [`cluster`] gathers texts that say the same, [`groups`] those that are
-//! merely alike, [`search`] finds them by their words, and [`events`] matches them to known
-//! collecting events. [`table`], [`records`] and [`labels`] read the files that people bring.
+//! merely alike, and [`search`] finds them by their words. [`table`], [`records`] and [`labels`] read the
+//! files that people bring.
 
 mod align;
 pub mod cluster;
-mod dates;
-pub mod events;
 pub mod groups;
 mod key;
 pub mod labels;
@@ -23,4 +21,11 @@ pub use align::{distance, distances_from, most_distant};
 /// The same for texts that differ only in case, accents, spacing and punctuation.
 pub fn essence(text: &str) -> String {
     key::Key::new(text, &[]).identity()
+}
+
+/// The number of the month that a word in lower case and without accents names or abbreviates.
+pub fn month(word: &str) -> Option<u8> {
+    let mut letters = ['\0'; 12];
+    let length = letters.iter_mut().zip(word.chars()).map(|(slot, letter)| *slot = letter).count();
+    roles::month(&letters[..length])
 }

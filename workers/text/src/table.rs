@@ -56,11 +56,31 @@ fn records<R: Read>(source: R, separator: u8) -> csv::StringRecordsIntoIter<R> {
     reader.from_reader(source).into_records()
 }
 
+/// The separator, the header's place among the records, the header, and the columns' places in it.
+type Header<const N: usize> = (u8, usize, csv::StringRecord, [Option<usize>; N]);
+
+/// Which of the columns the table has.
+pub fn has_columns<const N: usize, R: Read>(
+    open: &dyn Fn() -> io::Result<R>,
+    columns: &[Column; N],
+) -> Result<[bool; N], TableError> {
+    Ok(header(open, columns)?.3.map(|position| position.is_some()))
+}
+
 /// The rows, read as they are asked for. `open` gives the file from its start, several times.
 pub fn read<const N: usize, R: Read>(
     open: &dyn Fn() -> io::Result<R>,
     columns: &[Column; N],
 ) -> Result<impl Iterator<Item = Result<Row<N>, TableError>> + use<N, R>, TableError> {
+    let (separator, index, header, positions) = header(open, columns)?;
+    let below = records(open()?, separator).skip(index + 1);
+    Ok(below.filter_map(move |record| row(record, &header, positions).transpose()))
+}
+
+fn header<const N: usize, R: Read>(
+    open: &dyn Fn() -> io::Result<R>,
+    columns: &[Column; N],
+) -> Result<Header<N>, TableError> {
     // A title can look like a header of one column, so the fullest header wins.
     let (mut best, mut most) = (None, (0, 0));
     for separator in *b",;\t|" {
@@ -73,13 +93,11 @@ pub fn read<const N: usize, R: Read>(
             }
         }
     }
-    let Some((separator, index, header, positions)) = best else {
+    best.ok_or_else(|| {
         let required = columns.iter().filter(|column| column.required);
         let names: Vec<_> = required.map(|column| format!("\"{}\"", column.headings[0])).collect();
-        return Err(TableError::NoHeader(names.join(" and ")));
-    };
-    let below = records(open()?, separator).skip(index + 1);
-    Ok(below.filter_map(move |record| row(record, &header, positions).transpose()))
+        TableError::NoHeader(names.join(" and "))
+    })
 }
 
 /// A file without a header, as rows whose first cell is the whole line.
@@ -91,6 +109,11 @@ pub fn lines<const N: usize>(
         let cells = std::array::from_fn(|index| record.get(index).unwrap_or_default().into());
         Ok(Row { line: line_of(&record), cells })
     })
+}
+
+/// Whether a spreadsheet has made a cell into the like of `1.05E+11`, as it does many numbers.
+pub fn is_rounded(cell: &str) -> bool {
+    cell.to_uppercase().contains("E+") && cell.replace(',', ".").parse::<f64>().is_ok()
 }
 
 fn line_of(record: &csv::StringRecord) -> u64 {

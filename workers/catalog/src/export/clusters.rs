@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::io::Write;
 use std::path::Path;
 
+use pinscribe_proto::{Label, plain_name};
 use pinscribe_text::cluster::{Agreement, Clustering, Member, Transcript};
 use serde::Serialize;
 
-use super::Draft;
 use super::spreadsheet::{Sheet, tab_separated};
+use super::{Draft, transcript};
 use crate::Result;
 
 const COLUMNS: [&str; 7] =
@@ -21,17 +22,22 @@ const LIFTED_BY_COPIES: [&str; 3] = ["doubtful", "differs_from_cluster", "unconf
 pub struct Standing<'a> {
     pub cluster: Option<String>,
     cluster_size: usize,
-    consensus: &'a str,
+    pub consensus: &'a str,
     series: Option<&'a str>,
     pub needs_review: bool,
     flags: Vec<String>,
     #[serde(skip)]
     text: &'a str,
     #[serde(skip)]
-    member: Option<Member<'a>>,
+    pub member: Option<Member<'a>>,
 }
 
 impl<'a> Standing<'a> {
+    pub fn of(clustering: &'a Clustering, label: &'a Label) -> Self {
+        let flags = label.flags().map(|flag| plain_name(flag.as_str_name())).collect();
+        Self::new(clustering, transcript(label), flags)
+    }
+
     pub fn new(
         clustering: &'a Clustering,
         transcript: Option<Transcript<'a>>,

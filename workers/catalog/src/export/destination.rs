@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::{NAMES, crop_path};
-use crate::{Error, Ledger, Result, ResultFolder};
+use crate::{Book, Error, Ledger, Result, ResultFolder};
 
 /// Marks the folder as pinscribe's, and holds the number and writer of the log segment that its
 /// crops are up to date with.
@@ -28,7 +28,7 @@ impl Destination {
         let noted = fs::read_to_string(path.join(MARKER)).unwrap_or_default();
         let numbers: Vec<u64> = noted.split_whitespace().flat_map(str::parse).collect();
         let crops_as_of = match numbers[..] {
-            [number, writer] if ledger.has_segment(number, writer).await? => number,
+            [number, writer] if ledger.has_segment(Book::Log, number, writer).await? => number,
             _ => 0,
         };
         let destination = Self { path: path.into(), crops_as_of };
@@ -93,6 +93,11 @@ impl Draft {
         write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
     ) -> Result<()> {
         write(&mut self.file).map_err(Error::at(&self.path))
+    }
+
+    /// Another handle on the file, for a writer that must own one.
+    pub(crate) fn reopen(&self) -> io::Result<File> {
+        self.file.get_ref().try_clone()
     }
 
     pub(super) fn json_line(&mut self, row: &impl Serialize) -> Result<()> {

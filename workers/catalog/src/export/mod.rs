@@ -2,22 +2,24 @@
 
 mod clusters;
 mod destination;
+pub mod fields;
+pub mod parsed;
 mod report;
 mod rows;
 pub mod spreadsheet;
 pub mod transcripts;
 
-use std::collections::HashMap;
 use std::io::Write;
 
-use pinscribe_proto::Sighting;
-use pinscribe_text::cluster::Clustering;
+use pinscribe_proto::{Photo, Sighting};
 use serde::Serialize;
 
-use crate::specimens::Specimen;
-use crate::{Ledger, Result};
+use crate::collection::Dossier;
+use crate::{Collection, Ledger, Result};
 use clusters::ClusterFiles;
+pub use clusters::Standing;
 pub use destination::{Destination, Draft};
+use fields::LabelFields;
 use report::Report;
 pub use rows::transcript;
 use rows::{ImageRow, LabelRow, SpecimenRow};
@@ -45,6 +47,8 @@ pub struct Totals {
     pub labels: usize,
     pub clusters: usize,
     pub to_review: usize,
+    /// Specimens that an export would not hold back.
+    pub ready: usize,
 }
 
 /// Where a label's upright crop is, from the result folder.
@@ -52,58 +56,108 @@ pub fn crop_path(label_id: &str) -> String {
     format!("crops/{}/{label_id}.jpg", &label_id[1..3])
 }
 
+struct Files<'a> {
+    folder: &'a Destination,
+    ledger: &'a Ledger,
+    collection: &'a Collection,
+    image_lines: Draft,
+    label_lines: Draft,
+    image_sheet: Sheet,
+    label_sheet: Sheet,
+    clusters: ClusterFiles<'a>,
+    report: Report,
+    totals: Totals,
+}
+
+impl Files<'_> {
+    /// `fields` has an entry for each of the photo's labels.
+    async fn add_image(
+        &mut self,
+        (sighting, photo): (&Sighting, Option<&Photo>),
+        specimen: Option<&str>,
+        fields: Vec<LabelFields<'_>>,
+    ) -> Result<()> {
+        let image = ImageRow::new(sighting, photo, specimen, &self.collection.holdings);
+        let labels = photo.iter().flat_map(|photo| &photo.labels).zip(fields);
+        let clustering = &self.collection.clustering;
+        let labels = Vec::from_iter(
+            labels.map(|(label, fields)| LabelRow::new(label, &image, clustering, fields)),
+        );
+        self.image_lines.json_line(&image)?;
+        self.image_sheet.add(&image)?;
+        for label in &labels {
+            self.label_lines.json_line(label)?;
+            self.label_sheet.add(label)?;
+            self.clusters.add(label.id, &label.standing)?;
+        }
+        self.totals.failed += usize::from(photo.is_none());
+        self.totals.labels += labels.len();
+        self.totals.to_review += labels.iter().filter(|label| label.standing.needs_review).count();
+        self.report.consider(self.folder, &self.ledger.store, photo, &image, &labels).await
+    }
+}
+
 /// Writes every file but the crops, which must be there already.
 pub async fn write(
     folder: &Destination,
     ledger: &Ledger,
-    sightings: &[Sighting],
-    specimens: &[Specimen<'_>],
-    clustering: &Clustering,
+    collection: &Collection,
 ) -> Result<Totals> {
+    let Collection { holdings, clustering, profile, .. } = collection;
     let create = |name: &str| Draft::create(folder.path.join(name));
-    let mut specimen_lines = create("specimens.jsonl")?;
-    let mut specimen_of = HashMap::new();
-    for specimen in specimens {
-        specimen_lines.json_line(&SpecimenRow::new(specimen))?;
-        specimen_of
-            .extend(specimen.images.iter().map(|image| (&image.location, specimen.id.as_str())));
-    }
-
-    let (mut image_lines, mut label_lines) = (create("images.jsonl")?, create("labels.jsonl")?);
-    let mut image_sheet = Sheet::new(create("images.csv")?, &spreadsheet::IMAGE_COLUMNS)?;
-    let mut label_sheet = Sheet::new(create("labels.csv")?, &spreadsheet::LABEL_COLUMNS)?;
-    let mut totals = Totals {
-        images: sightings.len(),
-        specimens: specimens.len(),
-        clusters: clustering.clusters.len(),
-        ..Totals::default()
+    let (images, specimens) = (holdings.sightings().count(), holdings.specimens.len());
+    let mut files = Files {
+        folder,
+        ledger,
+        collection,
+        image_lines: create("images.jsonl")?,
+        label_lines: create("labels.jsonl")?,
+        image_sheet: Sheet::new(create("images.csv")?, &spreadsheet::IMAGE_COLUMNS)?,
+        label_sheet: Sheet::new(create("labels.csv")?, &spreadsheet::LABEL_COLUMNS)?,
+        clusters: ClusterFiles::new(&folder.path, clustering)?,
+        report: Report::new(images, clustering),
+        totals: Totals {
+            images,
+            specimens,
+            clusters: clustering.clusters.len(),
+            ..Totals::default()
+        },
     };
-    let mut cluster_files = ClusterFiles::new(&folder.path, clustering)?;
-    let mut report = Report::new(sightings.len(), clustering);
-    // A specimen's images stay together and in pin order.
-    let unplaced = sightings.iter().filter(|sighting| sighting.placement.is_none());
-    for sighting in
-        specimens.iter().flat_map(|specimen| specimen.images.iter().copied()).chain(unplaced)
-    {
-        let photo =
-            sighting.error.is_empty().then(|| ledger.catalogue.photo_of(sighting)).transpose()?;
-        let image =
-            ImageRow::new(sighting, photo.as_ref(), specimen_of.get(&sighting.location).copied());
-        let labels = photo.iter().flat_map(|photo| &photo.labels);
-        let labels: Vec<LabelRow> =
-            labels.map(|label| LabelRow::new(label, &image, clustering)).collect();
-        image_lines.json_line(&image)?;
-        image_sheet.add(&image)?;
-        for label in &labels {
-            label_lines.json_line(label)?;
-            label_sheet.add(label)?;
-            cluster_files.add(label.id, &label.standing)?;
+    let mut specimen_lines = create("specimens.jsonl")?;
+    for places in collection.chunks() {
+        let with_fields = |dossier: &Dossier| {
+            let own = dossier
+                .labels
+                .iter()
+                .map(|read| profile.parser.fields(read.evidence(), dossier.conventions));
+            Vec::from_iter(own)
+        };
+        for (records, dossier) in
+            collection.map(&places, |dossier| Ok((with_fields(&dossier), dossier)))?
+        {
+            specimen_lines.json_line(&SpecimenRow::new(&dossier))?;
+            files.totals.ready += usize::from(dossier.record.problems.is_empty());
+            for (at, image) in dossier
+                .specimen
+                .images
+                .iter()
+                .zip(dossier.photos.iter().map(Option::as_ref))
+                .enumerate()
+            {
+                let own =
+                    dossier.labels.iter().zip(&records).filter(|(read, _)| read.place.0 == at);
+                let fields = own
+                    .map(|(read, record)| LabelFields::new(record, read.reading.role, &read.text));
+                files.add_image(image, Some(&dossier.specimen.id), fields.collect()).await?;
+            }
         }
-        totals.failed += usize::from(photo.is_none());
-        totals.labels += labels.len();
-        totals.to_review += labels.iter().filter(|label| label.standing.needs_review).count();
-        report.consider(folder, &ledger.store, photo.as_ref(), &image, &labels).await?;
     }
+    for sighting in &holdings.unplaced {
+        files.add_image((sighting, None), None, vec![]).await?;
+    }
+    let Files {
+        image_lines, label_lines, image_sheet, label_sheet, clusters, report, totals, ..
+    } = files;
     let mut page = create("report.html")?;
     let html = report.render(totals)?;
     page.write(|file| file.write_all(html.as_bytes()))?;
@@ -115,6 +169,6 @@ pub async fn write(
         image_sheet.into_draft(),
         label_sheet.into_draft(),
     ];
-    drafts.into_iter().chain(cluster_files.finish()?).try_for_each(Draft::publish)?;
+    drafts.into_iter().chain(clusters.finish()?).try_for_each(Draft::publish)?;
     Ok(totals)
 }

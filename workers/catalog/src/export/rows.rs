@@ -8,9 +8,10 @@ use serde::Serialize;
 
 use super::clusters::Standing;
 use super::crop_path;
-use crate::specimens::{Specimen, placement};
-
-type Fields = BTreeMap<String, String>;
+use super::fields::{LabelFields, SpecimenFields};
+use crate::Holdings;
+use crate::collection::Dossier;
+use crate::specimens::placement;
 
 /// What clustering knows of a label, unless it says nothing.
 pub fn transcript(label: &Label) -> Option<Transcript<'_>> {
@@ -39,19 +40,31 @@ pub struct SpecimenRow<'a> {
     name: Option<&'a str>,
     former_ids: &'a BTreeSet<String>,
     images: Vec<&'a str>,
-    fields: Fields,
+    drawer: Option<&'a str>,
+    needs_review: bool,
+    #[serde(flatten)]
+    fields: SpecimenFields<'a>,
 }
 
 impl<'a> SpecimenRow<'a> {
-    pub fn new(specimen: &'a Specimen) -> Self {
+    pub fn new(dossier: &'a Dossier) -> Self {
+        let specimen = dossier.specimen;
         Self {
             specimen: &specimen.id,
-            name: unless_empty(&placement(specimen.images[0]).name),
+            name: unless_empty(&placement(&specimen.images[0]).name),
             former_ids: &specimen.former_ids,
             images: specimen.images.iter().map(|image| image.path.as_str()).collect(),
-            fields: Fields::new(),
+            drawer: unless_empty(&dossier.drawer),
+            needs_review: !dossier.record.problems.is_empty(),
+            fields: SpecimenFields::new(dossier),
         }
     }
+}
+
+#[derive(Serialize)]
+struct Superseded<'a> {
+    image: &'a str,
+    image_id: &'a str,
 }
 
 #[derive(Serialize)]
@@ -60,6 +73,8 @@ pub struct ImageRow<'a> {
     status: &'static str,
     error: Option<&'a str>,
     image_id: Option<&'a str>,
+    supersedes: Vec<Superseded<'a>>,
+    vanished: bool,
     batch: Option<&'a str>,
     specimen: Option<&'a str>,
     specimen_name: Option<&'a str>,
@@ -78,13 +93,19 @@ impl<'a> ImageRow<'a> {
         sighting: &'a Sighting,
         photo: Option<&'a Photo>,
         specimen: Option<&'a str>,
+        holdings: &'a Holdings,
     ) -> Self {
+        let earlier = holdings.superseded.get(&sighting.image_id).into_iter().flatten();
         let placement = placement(sighting);
         Self {
             image: &sighting.path,
             status: if photo.is_some() { "done" } else { "failed" },
             error: unless_empty(&sighting.error),
             image_id: unless_empty(&sighting.image_id),
+            supersedes: earlier
+                .map(|old| Superseded { image: &old.path, image_id: &old.image_id })
+                .collect(),
+            vanished: sighting.vanished,
             batch: unless_empty(&sighting.batch),
             specimen,
             specimen_name: unless_empty(&placement.name),
@@ -126,15 +147,20 @@ pub struct LabelRow<'a> {
     character_confidences: &'a [f32],
     #[serde(flatten)]
     pub standing: Standing<'a>,
-    fields: Fields,
+    #[serde(flatten)]
+    fields: LabelFields<'a>,
     pub crop: String,
     lines_reread: u32,
     models: Option<&'a BTreeMap<String, String>>,
 }
 
 impl<'a> LabelRow<'a> {
-    pub fn new(label: &'a Label, image: &'a ImageRow, clustering: &'a Clustering) -> Self {
-        let flags = label.flags().map(|flag| plain_name(flag.as_str_name())).collect();
+    pub fn new(
+        label: &'a Label,
+        image: &'a ImageRow,
+        clustering: &'a Clustering,
+        fields: LabelFields<'a>,
+    ) -> Self {
         Self {
             id: &label.id,
             specimen: image.specimen,
@@ -155,8 +181,8 @@ impl<'a> LabelRow<'a> {
             text: &label.text,
             confidence: label.confidence(),
             character_confidences: &label.confidences,
-            standing: Standing::new(clustering, transcript(label), flags),
-            fields: Fields::new(),
+            standing: Standing::of(clustering, label),
+            fields,
             crop: crop_path(&label.id),
             lines_reread: label.lines_reread,
             models: image.models,

@@ -1,5 +1,6 @@
 //! Tables that a spreadsheet opens without running, converting or garbling any of it.
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::sync::LazyLock;
 
@@ -43,13 +44,40 @@ static NOT_KEPT_AS_TEXT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&source).expect("the pattern is valid")
 });
 
+pub fn text_cell(text: &str) -> Cow<'_, str> {
+    if !text.is_empty() && NOT_KEPT_AS_TEXT.is_match(text) {
+        format!("'{text}").into()
+    } else {
+        text.into()
+    }
+}
+
+/// Without the byte-order mark, Excel reads UTF-8 as the local code page.
+pub fn header_line(columns: &[&str]) -> String {
+    format!("\u{feff}{}\r\n", columns.join(","))
+}
+
+/// A line of CSV. Quotes also keep a cell whole where a spreadsheet splits at semicolons or tabs.
+pub fn line<T: AsRef<str>>(cells: impl IntoIterator<Item = T>) -> Vec<u8> {
+    let mut line = Vec::with_capacity(1024);
+    for cell in cells {
+        let cell = cell.as_ref();
+        if cell.contains([',', ';', '\t', '"', '\n', '\r']) {
+            line.extend([b"\"", cell.replace('"', "\"\"").as_bytes(), b"\""].concat());
+        } else {
+            line.extend(cell.as_bytes());
+        }
+        line.push(b',');
+    }
+    line.pop();
+    line.extend(b"\r\n");
+    line
+}
+
 fn cell(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
-        Value::String(text) if !text.is_empty() && NOT_KEPT_AS_TEXT.is_match(text) => {
-            format!("'{text}")
-        }
-        Value::String(text) => text.clone(),
+        Value::String(text) => text_cell(text).into(),
         Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(" | "),
         Value::Number(number) => (number.as_f64().unwrap_or_default() as f32).to_string(),
         other => other.to_string(),
@@ -63,21 +91,14 @@ pub struct Sheet {
 
 impl Sheet {
     pub fn new(mut draft: Draft, columns: &'static [&'static str]) -> Result<Self> {
-        // Without the byte-order mark, Excel reads UTF-8 as the local code page.
-        draft.write(|file| write!(file, "\u{feff}{}\r\n", columns.join(",")))?;
+        draft.write(|file| file.write_all(header_line(columns).as_bytes()))?;
         Ok(Self { draft, columns })
     }
 
     pub fn add(&mut self, row: &impl Serialize) -> Result<()> {
         self.draft.write(|file| {
             let row = serde_json::to_value(row)?;
-            let mut style = csv::WriterBuilder::new();
-            // Quotes keep a cell whole where the spreadsheet splits at semicolons too.
-            style.terminator(csv::Terminator::CRLF).quote_style(csv::QuoteStyle::NonNumeric);
-            let mut line = style.from_writer(vec![]);
-            line.write_record(self.columns.iter().map(|column| cell(&row[column])))?;
-            line.flush()?;
-            file.write_all(line.get_ref())
+            file.write_all(&line(self.columns.iter().map(|column| cell(&row[column]))))
         })
     }
 

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use pinscribe_catalog::ids;
-use pinscribe_proto::{Lane, Sighting, Stage, Task, Ticket};
+use pinscribe_proto::{Dating, Lane, Sighting, Stage, Task, Ticket};
 use pinscribe_runtime::Budget;
 use pinscribe_runtime::options::{ReadingOptions, Step};
 use pinscribe_runtime::sources::{PassedOver, Source};
@@ -41,6 +41,7 @@ pub struct Batch {
     /// The folder with a marker for each file that has been handed over.
     seen: String,
     template: Ticket,
+    dating: Option<Dating>,
     grouping: Grouping,
     groups: bool,
     files: Budget,
@@ -73,7 +74,16 @@ impl Batch {
         let (seen, groups) =
             (format!("{}/{}", folder::SEEN, digest(scope)), reading.runs(Step::Group));
         let (files, through) = (Budget::of_files(), AtomicU64::new(0));
-        Ok(Arc::new(Self { fleet, seen, template, grouping, groups, files, through }))
+        Ok(Arc::new(Self {
+            fleet,
+            seen,
+            template,
+            dating: reading.dates.dating(),
+            grouping,
+            groups,
+            files,
+            through,
+        }))
     }
 
     /// How many sources have been handed over or passed over so far.
@@ -90,7 +100,8 @@ impl Batch {
     /// Changes with the file, and with how it is to be read and grouped.
     pub(super) fn marker(&self, source: &Source) -> String {
         let file = format!("{}\0{}\0", source.location, source.version);
-        digest([file.into_bytes(), self.ticket(source).encode_to_vec()].concat())
+        let dating = self.dating.iter().flat_map(Dating::encode_to_vec).collect();
+        digest([file.into_bytes(), self.ticket(source).encode_to_vec(), dating].concat())
     }
 
     pub(super) fn markers(&self) -> BoxStream<'static, pinscribe_catalog::Result<String>> {
@@ -175,6 +186,7 @@ impl Batch {
             batch: job,
             original: original.clone().unwrap_or_default(),
             ticket: Some(ticket),
+            dating: self.dating.clone(),
             ..Sighting::default()
         };
         let mut task =

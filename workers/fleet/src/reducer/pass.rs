@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use pinscribe_catalog::Catalogue;
 use pinscribe_catalog::export::transcript;
+use pinscribe_catalog::{Book, Catalogue};
 use pinscribe_proto::Collection;
 use pinscribe_runtime::results::Reduction;
 use pinscribe_text::cluster::Placer;
@@ -15,6 +15,7 @@ use tokio::time::timeout;
 
 use super::Leader;
 use crate::observe::metrics;
+use crate::patience::persist_on_log;
 
 const SHORTEST_REST: Duration = Duration::from_secs(30);
 /// Unasked, passes take no more than this share of the time.
@@ -71,9 +72,12 @@ impl Leader {
     pub(super) async fn pass_now_and_then(self: Arc<Self>) -> Result<()> {
         let (mut wanted, mut covered) = (self.passes.wanted.subscribe(), None);
         loop {
-            let (started, mut segment) = (Instant::now(), self.ledger().catalogue.applied()?.0);
-            if covered != Some(segment) {
-                segment = *covered.insert(self.pass().await?);
+            persist_on_log(|| self.ledger().catch_up_on(Book::Journal)).await?;
+            let (started, catalogue) = (Instant::now(), &self.ledger().catalogue);
+            let (mut segment, noted) =
+                (catalogue.applied()?.0, catalogue.applied_of(Book::Journal)?.0);
+            if covered != Some((segment, noted)) {
+                segment = covered.insert((self.pass().await?, noted)).0;
             }
             let rest = started.elapsed().div_f32(SHARE).max(SHORTEST_REST);
             drop(timeout(rest, wanted.wait_for(|&wanted| wanted > segment)).await);
@@ -89,10 +93,10 @@ impl Leader {
 
         let follower = self.follower.clone();
         let reduce = move || {
-            let Reduction { clustering, specimens, entries, .. } =
+            let Reduction { clustering, holdings, entries, .. } =
                 Reduction::of(&follower.ledger.catalogue, sightings, true)?;
             let labels = clustering.clusters.iter().map(|cluster| cluster.size as u64).sum();
-            anyhow::Ok((Placer::from(clustering), specimens as u64, labels, entries))
+            anyhow::Ok((Placer::from(clustering), holdings.specimens.len() as u64, labels, entries))
         };
         let (placer, specimens, labels, entries) = spawn_blocking(reduce).await??;
         let own = u64::from(!entries.is_empty());

@@ -5,15 +5,14 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
 use anstream::println;
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::{Args, ValueEnum};
-use pinscribe_catalog::ResultFolder;
 use pinscribe_catalog::export::transcripts::TranscriptFiles;
 use pinscribe_stages::reduce;
 use pinscribe_text::cluster::Clusterer;
 use pinscribe_text::groups::{Method, Refinement};
 
-use super::{Input, share};
+use super::{Input, folder_without_photos, share};
 use crate::runtime;
 
 #[derive(Args)]
@@ -49,13 +48,8 @@ pub fn run(options: &Options) -> Result<()> {
     })?;
 
     let (runtime, out) = (runtime()?, &options.out);
-    let folder = runtime.block_on(ResultFolder::open(out))?;
+    let folder = folder_without_photos(&runtime, out)?;
     let catalogue = &folder.ledger.catalogue;
-    ensure!(
-        !catalogue.has_photos()?,
-        "{} holds photos' results; choose another folder",
-        out.display()
-    );
     let mut clustering = clusterer.finish(&catalogue.cluster_names()?);
     runtime.block_on(folder.ledger.record(Vec::from_iter(reduce::naming(&clustering))))?;
     if let Some(threshold) = options.threshold {

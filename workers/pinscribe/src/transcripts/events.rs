@@ -8,7 +8,7 @@ use anstream::println;
 use anyhow::{Result, ensure};
 use clap::Args;
 use pinscribe_catalog::export::spreadsheet::tab_separated;
-use pinscribe_text::events::{self, Event, Matcher, Matches};
+use pinscribe_fields::events::{self, Event, Matcher, Matches};
 use rayon::prelude::*;
 
 use super::{Input, draft_over_own, ids_and_texts, share};

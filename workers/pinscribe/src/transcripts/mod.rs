@@ -2,6 +2,7 @@
 
 mod cluster;
 mod events;
+mod parse;
 mod search;
 
 use std::fs::{self, File};
@@ -10,9 +11,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Subcommand;
+use pinscribe_catalog::ResultFolder;
 use pinscribe_catalog::export::Draft;
 use pinscribe_text::labels::{self, Label};
 use pinscribe_text::records::RecordError;
+use tokio::runtime::Runtime;
 
 const LARGEST_FILE: u64 = 8 << 30;
 
@@ -20,6 +23,8 @@ const LARGEST_FILE: u64 = 8 << 30;
 pub enum Command {
     /// Cluster transcripts, such as ELIE's
     Cluster(cluster::Options),
+    /// Find the Darwin Core terms in transcripts
+    Parse(parse::Options),
     /// Match transcripts to known collecting events
     Match(events::Options),
     /// Find labels by their words
@@ -29,6 +34,7 @@ pub enum Command {
 pub fn run(command: Command) -> Result<()> {
     match command {
         Command::Cluster(options) => cluster::run(&options),
+        Command::Parse(options) => parse::run(&options),
         Command::Match(options) => events::run(&options),
         Command::Search(options) => search::run(&options),
     }
@@ -37,6 +43,13 @@ pub fn run(command: Command) -> Result<()> {
 fn share(text: &str) -> Result<f32, &'static str> {
     let share = text.parse().ok().filter(|&share| share > 0.0 && share <= 1.0);
     share.ok_or("it must be above 0 and at most 1")
+}
+
+fn folder_without_photos(runtime: &Runtime, out: &Path) -> Result<ResultFolder> {
+    let folder = runtime.block_on(ResultFolder::open(out))?;
+    let has_photos = folder.ledger.catalogue.has_photos()?;
+    ensure!(!has_photos, "{} holds photos' results; choose another folder", out.display());
+    Ok(folder)
 }
 
 /// A file of records. A result folder stands for its labels.

@@ -21,6 +21,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::waiting;
 use crate::progress::Bar;
+use crate::records::describe::DescriptionOptions;
 use crate::say;
 
 const NOTE_EVERY: Duration = Duration::from_secs(2);
@@ -41,6 +42,8 @@ pub struct Options {
     live: bool,
     #[command(flatten)]
     reading: ReadingOptions,
+    #[command(flatten)]
+    description: DescriptionOptions,
     #[command(flatten)]
     connection: Connection,
 }
@@ -70,7 +73,11 @@ impl Options {
 
 pub async fn run(options: Options) -> Result<ExitCode> {
     let (name, sources) = (options.batch_name()?, options.sources().await?);
+    let description = options.description.read()?;
     let fleet = Fleet::connect(&options.connection).await?;
+    if !description.is_empty() {
+        description.note(&fleet.storage.follow().await?.ledger).await?;
+    }
     let lane = if options.live { Lane::Live } else { Lane::Backfill };
     let batch = Batch::new(fleet.clone(), &name, lane, &options.reading)?;
 

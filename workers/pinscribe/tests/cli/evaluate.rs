@@ -17,7 +17,7 @@ fn a_sample_is_filled_in_and_scored() {
     finish(&mut desk.command(&sample), 0);
     let table = desk.text("sample.csv");
     let ids = Vec::from_iter(table.lines().skip(1).map(|line| line.split(',').next().unwrap()));
-    assert_eq!(ids, ["\"'1\"", "\"'3\"", "\"'5\""]);
+    assert_eq!(ids, ["'1", "'3", "'5"]);
     assert!(finish(&mut desk.command(&sample), 2).contains("someone's typing"));
     let refusal = |reference| {
         let score = ["evaluate", "score", "in.json", "--out", "r.html", "--reference", reference];

@@ -5,6 +5,7 @@ mod evaluate;
 mod models;
 mod outputs;
 mod reading;
+mod records;
 mod second_run;
 mod specimens;
 mod support;

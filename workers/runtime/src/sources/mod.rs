@@ -105,6 +105,14 @@ pub fn location_of(input: &Path) -> Result<String> {
     }
 }
 
+/// The one file at a path or an `s3://` address, which may be missing.
+pub async fn at(location: &str) -> Result<Source> {
+    match bucket::address(Path::new(location)) {
+        Some(address) => bucket::at(address).await,
+        None => Ok(files::at(Path::new(location))),
+    }
+}
+
 /// Every file in an input but its litter, in any order and in constant memory.
 pub fn found_in(input: &Path) -> Sources {
     let sources = match bucket::address(input) {

@@ -3,6 +3,7 @@
 mod failing;
 mod intake;
 mod observing;
+mod records;
 mod results;
 mod settings;
 mod surviving;

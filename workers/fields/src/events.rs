@@ -1,10 +1,13 @@
 //! Matches labels to a list of known collecting events.
 
-use crate::dates::{Span, spans};
-use crate::key::Key;
-use crate::records::{self, Record, RecordError};
-use crate::search::Index;
-use crate::table::Column;
+use pinscribe_text::records::{self, Record, RecordError};
+use pinscribe_text::search::{Index, words};
+use pinscribe_text::table::Column;
+
+use crate::calendar::{Conventions, Interval, Meanings};
+use crate::reading::Reading;
+use crate::scan::Scan;
+use crate::{dates, elevation};
 
 /// The best event is the match only if it leads the next by this much.
 const CLEAR_LEAD: f32 = 0.05;
@@ -53,16 +56,26 @@ pub struct Matches {
 pub struct Matcher {
     /// Two documents an event: its text, and its location with its collector.
     index: Index,
-    dates: Vec<Vec<Span>>,
+    dates: Vec<Vec<Interval>>,
 }
 
-/// Dates are compared by their days, so their tokens are not among the words.
-fn words_and_dates(text: &str) -> (Vec<String>, Vec<Span>) {
-    let key = Key::new(text, &[]);
-    let dates = spans(&key);
-    let in_date = |token| dates.iter().any(|date: &Span| date.tokens.contains(&token));
-    let tokens = key.tokens.iter().enumerate().filter(|&(token, _)| !in_date(token));
-    (tokens.map(|(_, token)| String::from_iter(key.marks_of(token))).collect(), dates)
+/// The words, and all that the fullest date may mean. Dates are compared by their days, so they
+/// are not among the words.
+fn words_and_dates(text: &str) -> (Vec<String>, Vec<Interval>) {
+    let mut scan = Scan::new(text);
+    elevation::find(&mut scan, &mut Reading::default());
+    let dates = dates::find(&scan);
+    let with_year = dates.iter().rev().filter(|date| !date.senses.is_empty());
+    let Some(date) = with_year.max_by_key(|date| (date.has_day(), date.has_month())) else {
+        return (words(text), vec![]);
+    };
+    let bytes = scan.bytes(date.tokens.clone());
+    let rest = [&text[..bytes.start], &text[bytes.end..]].join(" ");
+    (words(&rest), Meanings::of(&date.senses, Conventions::default()).intervals)
+}
+
+fn has_day(date: &Interval) -> bool {
+    date.first.2 > 0
 }
 
 impl Matcher {
@@ -82,7 +95,7 @@ impl Matcher {
 
     pub fn find(&self, text: &str, least_similarity: f32) -> Matches {
         let (words, own) = words_and_dates(text);
-        let agrees = |dates: &[Span]| own.iter().any(|a| dates.iter().any(|b| a.overlaps(b)));
+        let agrees = |dates: &[Interval]| own.iter().any(|a| dates.iter().any(|b| a.overlaps(b)));
         let mut candidates: Vec<(usize, f32)> = vec![];
         for (document, similarity) in self.index.find(&self.index.query(words), least_similarity) {
             let (event, dates) = (document / 2, &self.dates[document / 2]);
@@ -95,14 +108,47 @@ impl Matcher {
             }
         }
         // An event must not lend a label a date, or a day, that the label does not give.
-        let is_as_dated = |dates: &[Span]| {
+        let is_as_dated = |dates: &[Interval]| {
             own.is_empty() == dates.is_empty()
-                && (own.iter().any(Span::has_day) || !dates.iter().any(Span::has_day))
+                && (own.iter().any(has_day) || !dates.iter().any(has_day))
         };
         let is_settled = candidates.first().is_some_and(|&(best, similarity)| {
             is_as_dated(&self.dates[best])
                 && candidates.get(1).is_none_or(|next| similarity - next.1 >= CLEAR_LEAD)
         });
         Matches { candidates, is_settled }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn overlap(a: &str, b: &str) -> bool {
+        let [a, b] = [a, b].map(|text| words_and_dates(text).1);
+        a.iter().any(|one| b.iter().any(|other| one.overlaps(other)))
+    }
+
+    #[test]
+    fn a_day_is_the_same_however_it_is_spelt() {
+        let spellings = [
+            "1912-05-03",
+            "3.V.1912",
+            "trap 7, 03/05/1912",
+            "5/3/1912",
+            "May 3, 1912",
+            "3 Mai '12",
+            "1.-4.5.12",
+            "V-2-9-12",
+            "28 Dec. 1911 – 3 May 1912",
+            "1912-04-30/1912-05-03",
+            "IV-V.1912",
+            "1200 m, 1912",
+        ];
+        for spelling in spellings {
+            assert!(overlap(spelling, "3 May 1912"), "{spelling}");
+            assert!(!overlap(spelling, "3 May 1913"), "{spelling}");
+        }
+        assert!(spellings[..10].iter().all(|spelling| !overlap(spelling, "13.V.1912")));
     }
 }

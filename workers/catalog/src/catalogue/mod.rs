@@ -1,21 +1,23 @@
-//! The SQLite index of the log.
+//! The SQLite index of the log and the journal.
+
+pub(crate) mod exported;
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use pinscribe_proto::entry::Event;
-use pinscribe_proto::{JobStatus, Membership, Naming, Photo, Segment, Sighting, Stage};
+use pinscribe_proto::{Act, JobStatus, Membership, Naming, Photo, Segment, Sighting, Stage};
 use pinscribe_text::cluster::Names;
 use prost::Message;
-use rusqlite::{Connection, Params, Row, params};
+use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 
-use crate::{Error, Result};
+use crate::{Book, Error, Result};
 
 /// A catalogue of any other version is thrown away and rebuilt, so this needs no migrations.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 const SCHEMA: &str = "
-    CREATE TABLE applied (segment INTEGER NOT NULL, writer INTEGER NOT NULL);
-    INSERT INTO applied VALUES (0, 0);
+    CREATE TABLE applied (book INTEGER, segment INTEGER NOT NULL, writer INTEGER NOT NULL);
+    INSERT INTO applied VALUES (0, 0, 0), (1, 0, 0);
     CREATE TABLE photos (
         image_id TEXT PRIMARY KEY, first_segment INTEGER, segment INTEGER, message BLOB NOT NULL);
     CREATE INDEX arrivals ON photos (first_segment);
@@ -25,15 +27,19 @@ const SCHEMA: &str = "
     CREATE TABLE jobs (name TEXT PRIMARY KEY, done INTEGER, failed INTEGER, segment INTEGER);
     CREATE TABLE memberships (message BLOB NOT NULL);
     CREATE TABLE namings (message BLOB NOT NULL);
+    CREATE TABLE overwritten (location TEXT, successor TEXT, message BLOB NOT NULL);
+    CREATE INDEX without_successor ON overwritten (location) WHERE successor IS NULL;
+    CREATE TABLE acts (message BLOB NOT NULL);
 ";
 const SIGHTING: &str = "SELECT message FROM sightings WHERE location = ?";
 
-pub struct Catalogue(Mutex<Connection>);
+#[derive(Clone)]
+pub struct Catalogue(Arc<Mutex<Connection>>);
 
 impl Catalogue {
     /// Opens the file, or starts it afresh if it is unreadable.
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        let existing = Self(Mutex::new(Connection::open(path)?));
+        let existing = Self(Arc::new(Mutex::new(Connection::open(path)?)));
         let version = existing.lock().pragma_query_value(None, "user_version", |row| row.get(0));
         if version == Ok(VERSION) && existing.applied().is_ok() {
             return Ok(existing);
@@ -45,9 +51,10 @@ impl Catalogue {
     pub(crate) fn afresh(path: &Path) -> Result<Self> {
         std::fs::remove_file(path).map_err(Error::at(path))?;
         let connection = Connection::open(path)?;
+        let schema = [SCHEMA, exported::SCHEMA].concat();
         connection
-            .execute_batch(&format!("BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT;"))?;
-        Ok(Self(Mutex::new(connection)))
+            .execute_batch(&format!("BEGIN; {schema} PRAGMA user_version = {VERSION}; COMMIT;"))?;
+        Ok(Self(Arc::new(Mutex::new(connection))))
     }
 
     fn lock(&self) -> MutexGuard<'_, Connection> {
@@ -56,11 +63,19 @@ impl Catalogue {
 
     /// The number and the writer of the last log segment that the catalogue has taken in.
     pub fn applied(&self) -> Result<(u64, u64)> {
-        let both = |row: &Row| Ok((unsigned(row, 0)?, unsigned(row, 1)?));
-        Ok(self.lock().query_row("SELECT segment, writer FROM applied", [], both)?)
+        self.applied_of(Book::Log)
     }
 
-    pub(crate) fn apply(&self, number: u64, segment: &Segment) -> Result<()> {
+    pub fn applied_of(&self, book: Book) -> Result<(u64, u64)> {
+        let both = |row: &Row| Ok((unsigned(row, 0)?, unsigned(row, 1)?));
+        Ok(self.lock().query_row(
+            "SELECT segment, writer FROM applied WHERE book = ?",
+            [book as u8],
+            both,
+        )?)
+    }
+
+    pub(crate) fn apply(&self, book: Book, number: u64, segment: &Segment) -> Result<()> {
         let (mut connection, number) = (self.lock(), number.cast_signed());
         let transaction = connection.transaction()?;
         let execute = |sql, values: &[&dyn rusqlite::ToSql]| -> Result<()> {
@@ -75,9 +90,25 @@ impl Catalogue {
                 )
             })
         };
-        let forget = |location: &str| {
-            messages(&transaction, SIGHTING, [location])?.iter().try_for_each(|s| tally(s, -1))?;
-            execute("DELETE FROM sightings WHERE location = ?", params![location])
+        let forget = |location: &str| -> Result<Option<Sighting>> {
+            let Some(old) = messages(&transaction, SIGHTING, [location])?.pop() else {
+                return Ok(None);
+            };
+            tally(&old, -1)?;
+            execute("DELETE FROM sightings WHERE location = ?", params![location])?;
+            Ok(Some(old))
+        };
+        let replace = |seen: &Sighting| {
+            let Some(old) = forget(&seen.location)? else { return Ok(()) };
+            if old.error.is_empty() && old.image_id != seen.image_id {
+                let sql = "INSERT INTO overwritten VALUES (?, NULL, ?)";
+                execute(sql, params![old.location, old.encode_to_vec()])?;
+            }
+            execute(
+                "UPDATE overwritten SET successor = nullif(?, '')
+                 WHERE location = ? AND successor IS NULL",
+                params![seen.image_id, seen.location],
+            )
         };
         for entry in &segment.entries {
             match &entry.event {
@@ -87,7 +118,7 @@ impl Catalogue {
                     params![photo.image_id, number, photo.encode_to_vec()],
                 ),
                 Some(Event::Sighting(seen)) => {
-                    forget(&seen.location)?;
+                    replace(seen)?;
                     tally(seen, 1)?;
                     let failed_at = seen.ticket().failure.as_ref().map(|failure| failure.stage);
                     execute(
@@ -95,7 +126,10 @@ impl Catalogue {
                         params![seen.location, seen.ticket().job, failed_at, seen.encode_to_vec()],
                     )
                 }
-                Some(Event::Forgotten(location)) => forget(location),
+                Some(Event::Forgotten(location)) => forget(location).map(drop),
+                Some(Event::Act(act)) => {
+                    execute("INSERT INTO acts VALUES (?)", params![act.encode_to_vec()])
+                }
                 Some(Event::Membership(member)) => {
                     execute("INSERT INTO memberships VALUES (?)", params![member.encode_to_vec()])
                 }
@@ -106,13 +140,19 @@ impl Catalogue {
             }?;
         }
         let writer = segment.writer.cast_signed();
-        execute("UPDATE applied SET segment = ?, writer = ?", params![number, writer])?;
+        execute(
+            "UPDATE applied SET segment = ?, writer = ? WHERE book = ?",
+            params![number, writer, book as u8],
+        )?;
         Ok(transaction.commit()?)
     }
 
     pub fn photo(&self, image_id: &str) -> Result<Option<Photo>> {
         let sql = "SELECT message FROM photos WHERE image_id = ?";
-        Ok(messages(&self.lock(), sql, [image_id])?.pop())
+        // Decoding takes longer than fetching, so other threads may fetch meanwhile.
+        let bytes: Option<Vec<u8>> =
+            self.lock().prepare_cached(sql)?.query_row([image_id], |row| row.get(0)).optional()?;
+        bytes.map(|bytes| Photo::decode(&bytes[..]).map_err(damaged)).transpose()
     }
 
     /// The photo of a sighting that did not fail.
@@ -189,6 +229,25 @@ impl Catalogue {
         messages(&self.lock(), "SELECT message FROM memberships ORDER BY rowid", [])
     }
 
+    /// The files that another image took the place of, each with that image's id. Oldest first.
+    pub fn overwritten(&self) -> Result<Vec<(Sighting, String)>> {
+        let (connection, from) =
+            (self.lock(), "FROM overwritten WHERE successor NOT NULL ORDER BY rowid");
+        let old = messages(&connection, &format!("SELECT message {from}"), [])?;
+        let mut successors = connection.prepare(&format!("SELECT successor {from}"))?;
+        let successors = successors.query_map([], |row| row.get(0))?;
+        old.into_iter().zip(successors).map(|(old, successor)| Ok((old, successor?))).collect()
+    }
+
+    /// The journal, without so many of its first acts.
+    pub fn acts_after(&self, count: usize) -> Result<Vec<Act>> {
+        messages(
+            &self.lock(),
+            "SELECT message FROM acts WHERE rowid > ? ORDER BY rowid",
+            [count as i64],
+        )
+    }
+
     pub fn cluster_names(&self) -> Result<Names> {
         let sql = "SELECT message FROM namings ORDER BY rowid";
         let namings: Vec<Naming> = messages(&self.lock(), sql, [])?;
@@ -216,5 +275,9 @@ fn messages<M: Message + Default>(
 ) -> Result<Vec<M>> {
     let mut statement = connection.prepare_cached(sql)?;
     let rows = statement.query_map(values, |row| Ok(M::decode(row.get_ref(0)?.as_blob()?)))?;
-    rows.map(|row| row?.map_err(|cause| Error::Damaged(format!("catalogue: {cause}")))).collect()
+    rows.map(|row| row?.map_err(damaged)).collect()
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::Damaged(format!("catalogue: {cause}"))
 }
