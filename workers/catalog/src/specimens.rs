@@ -1,9 +1,11 @@
 //! Gathers images into specimens whose ids outlive changes of grouping.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
 use pinscribe_proto::{Membership, Placement, Sighting};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
 
 use crate::ids;
 
@@ -28,13 +30,13 @@ pub fn placement(sighting: &Sighting) -> &Placement {
 /// An image that failed is part of its specimen if its name says which that is.
 pub fn gather(placed: Vec<Sighting>, earlier: &[Membership]) -> (Vec<Specimen>, Vec<Membership>) {
     let mut groups: Vec<Vec<Sighting>> = vec![];
-    let mut by_key = HashMap::new();
+    let mut by_key = HashMap::default();
     for sighting in placed {
         let index = *by_key.entry(placement(&sighting).key.clone()).or_insert(groups.len());
         groups.resize_with(groups.len().max(index + 1), || Vec::with_capacity(1));
         groups[index].push(sighting);
     }
-    let mut history: HashMap<&str, Vec<&Membership>> = HashMap::new();
+    let mut history: HashMap<&str, Vec<&Membership>> = HashMap::default();
     earlier
         .iter()
         .filter(|member| !member.image_id.is_empty())
@@ -43,7 +45,7 @@ pub fn gather(placed: Vec<Sighting>, earlier: &[Membership]) -> (Vec<Specimen>, 
         |image: &Sighting| history.get(image.image_id.as_str()).into_iter().flatten().copied();
 
     // An id stays with its key, and failing that goes where most of its images went.
-    let mut claims: BTreeMap<(&str, usize), (bool, usize)> = BTreeMap::new();
+    let mut claims: HashMap<(&str, usize), (bool, usize)> = HashMap::default();
     let latest: HashMap<&String, &String> = earlier.iter().map(|m| (&m.key, &m.specimen)).collect();
     for (key, specimen) in &latest {
         if let Some(&index) = by_key.get(*key) {
@@ -56,16 +58,16 @@ pub fn gather(placed: Vec<Sighting>, earlier: &[Membership]) -> (Vec<Specimen>, 
         }
     }
     let mut claims: Vec<_> = claims.into_iter().collect();
-    claims.sort_by_key(|&(_, strength)| Reverse(strength));
+    claims.par_sort_unstable_by_key(|&(claim, strength)| (Reverse(strength), claim));
     let mut given: Vec<Option<&str>> = vec![None; groups.len()];
-    let mut in_use = HashSet::new();
+    let mut in_use = HashSet::default();
     for ((id, index), _) in claims {
         if given[index].is_none() && in_use.insert(id) {
             given[index] = Some(id);
         }
     }
 
-    let mut first_images: HashMap<&str, &str> = HashMap::new();
+    let mut first_images: HashMap<&str, &str> = HashMap::default();
     for member in earlier {
         let first = first_images.entry(&member.specimen).or_default();
         *first = if first.is_empty() { &member.image_id } else { first };

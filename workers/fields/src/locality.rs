@@ -8,7 +8,10 @@ use crate::vocabulary::Cue;
 
 /// The tokens without the marks at their ends, but for an abbreviation's dot or a closing bracket.
 fn trimmed(scan: &Scan, mut tokens: Span) -> Option<Span> {
-    let start = tokens.clone().find(|&at| !scan[at].is_mark())?;
+    // A number in brackets after the country is a sample's.
+    let is_sample =
+        |at: usize| scan[at].is_number() && scan[before(at)].is("(") && scan[at + 1].is(")");
+    let start = tokens.clone().find(|&at| !scan[at].is_mark() && !is_sample(at))?;
     let last = tokens.rfind(|&at| !scan[at].is_mark())?;
     let is_open = |open, close| {
         let count = |mark| (start..last).filter(|&at| scan[at].is(mark)).count();
@@ -17,8 +20,11 @@ fn trimmed(scan: &Scan, mut tokens: Span) -> Option<Span> {
     let end = scan.with_dot(last + 1);
     let is_closed =
         (scan[end].is(")") && is_open("(", ")")) || (scan[end].is("]") && is_open("[", "]"));
+    let is_opened = scan[before(start)].is("([")
+        && (start..=last).any(|at| scan[at].is(")]"))
+        && !is_open("([", ")]");
     Some(
-        start..if is_closed {
+        start - usize::from(is_opened)..if is_closed {
             end + 1
         } else if scan.word(last).len() <= 4 {
             end

@@ -16,6 +16,7 @@ const SURE: u32 = 2;
 /// Towns are often named after states and countries, but are never abbreviated like them.
 const ABBREVIATED: u32 = 3;
 const HEADING: u32 = 5;
+const BEFORE_COUNTRIES: &str = "republic rep kingdom north south east west central";
 const LONGEST_COUNTY: usize = 8;
 
 pub struct Mention {
@@ -107,7 +108,13 @@ fn mention(scan: &Scan, start: usize) -> Option<Mention> {
     let mut tokens = start..scan.with_dot(end);
     if is_division(tail) {
         tokens.end = scan.with_dot(next + 1);
-    } else if is_titled {
+    } else if is_titled
+        || (scan.is_among(last, BEFORE_COUNTRIES)
+            && scan[last].is_capitalised()
+            && scan[last].is_free()
+            && scan.opens_clause(last)
+            && meanings[0].0.level == Level::Country)
+    {
         tokens.start = last;
     }
     let is_upper = (start..end).all(|at| scan[at].kind == Kind::Upper || scan[at].is_mark());
@@ -140,6 +147,15 @@ fn mention(scan: &Scan, start: usize) -> Option<Mention> {
         Strength::Code => is_upper.then_some(SUPPORT),
         Strength::Weak if place.level == Level::Country && is_whole && (is_upper || has_colon) => {
             Some(HEADING)
+        }
+        Strength::Weak
+            if is_titled
+                && place.level == Level::State
+                && meanings.len() == 1
+                && scan.words(start..end).len() > 4
+                && tail != Some(Cue::County) =>
+        {
+            Some(SURE)
         }
         Strength::Weak => is_whole.then_some(SUPPORT),
     };

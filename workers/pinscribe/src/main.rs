@@ -17,6 +17,11 @@ use clap::{CommandFactory, Parser, Subcommand};
 use pinscribe_fleet::{Observation, settings};
 use pinscribe_runtime::assets::Assets;
 
+/// Records are many small strings, made on one thread and dropped on another, which is where the
+/// system's allocator is slowest.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Turns photos of specimen labels into Darwin Core records.
 #[derive(Parser)]
 #[command(version, after_help = "Exit status: 0 all done, 1 some inputs failed, 2 could not run.")]

@@ -11,7 +11,8 @@ use crate::Result;
 pub(super) const SCHEMA: &str = "
     CREATE TABLE export_parts (key TEXT PRIMARY KEY);
     CREATE TABLE exported (
-        occurrence_id TEXT PRIMARY KEY, specimen TEXT, catalog_number TEXT, record TEXT);
+        occurrence_id TEXT PRIMARY KEY, specimen TEXT, catalog_number TEXT,
+        event_id TEXT, event_key INTEGER, record TEXT);
     CREATE TABLE sent (target TEXT, export INTEGER, occurrence_id TEXT, fingerprints BLOB);
 ";
 
@@ -20,6 +21,8 @@ pub struct Exported {
     pub occurrence_id: String,
     pub specimen: String,
     pub catalog_number: String,
+    pub(crate) event_id: String,
+    pub(crate) event_key: u64,
 }
 
 impl Catalogue {
@@ -28,28 +31,32 @@ impl Catalogue {
     }
 
     /// The parts must come in the order of their exports.
-    pub(crate) fn add_export_part(
+    pub(crate) fn add_export_parts(
         &self,
-        key: &str,
+        keys: &[String],
         target: &str,
         export: usize,
         rows: &[ExportRow],
     ) -> Result<()> {
         let mut connection = self.lock();
         let transaction = connection.transaction()?;
-        transaction.execute("INSERT INTO export_parts VALUES (?)", [key])?;
+        for key in keys {
+            transaction.execute("INSERT INTO export_parts VALUES (?)", [key])?;
+        }
         for row in rows {
             let fingerprints =
                 Vec::from_iter(row.fingerprints.iter().flat_map(|print| print.to_le_bytes()));
             let mut send = transaction.prepare_cached("INSERT INTO sent VALUES (?, ?, ?, ?)")?;
             send.execute(params![target, export as i64, row.occurrence_id, fingerprints])?;
             if !row.record.is_empty() {
-                let mut keep =
-                    transaction.prepare_cached("REPLACE INTO exported VALUES (?, ?, ?, ?)")?;
+                let mut keep = transaction
+                    .prepare_cached("REPLACE INTO exported VALUES (?, ?, ?, ?, ?, ?)")?;
                 keep.execute(params![
                     row.occurrence_id,
                     row.specimen,
                     row.catalog_number,
+                    row.event_id,
+                    row.event_key.cast_signed(),
                     row.record
                 ])?;
             }
@@ -61,13 +68,15 @@ impl Catalogue {
     pub(crate) fn exported(&self) -> Result<Vec<Exported>> {
         let connection = self.lock();
         let mut all = connection.prepare(
-            "SELECT occurrence_id, specimen, catalog_number FROM exported ORDER BY rowid",
+            "SELECT occurrence_id, specimen, catalog_number, event_id, event_key FROM exported ORDER BY rowid",
         )?;
         let rows = all.query_map([], |row| {
             Ok(Exported {
                 occurrence_id: row.get(0)?,
                 specimen: row.get(1)?,
                 catalog_number: row.get(2)?,
+                event_id: row.get(3)?,
+                event_key: unsigned(row, 4)?,
             })
         })?;
         Ok(rows.collect::<rusqlite::Result<_>>()?)

@@ -9,6 +9,7 @@ use pinscribe_proto::entry::Event;
 use pinscribe_proto::{Act, JobStatus, Membership, Naming, Photo, Segment, Sighting, Stage};
 use pinscribe_text::cluster::Names;
 use prost::Message;
+use rayon::prelude::*;
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 
 use crate::{Book, Error, Result};
@@ -39,7 +40,7 @@ pub struct Catalogue(Arc<Mutex<Connection>>);
 impl Catalogue {
     /// Opens the file, or starts it afresh if it is unreadable.
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        let existing = Self(Arc::new(Mutex::new(Connection::open(path)?)));
+        let existing = Self::connect(path)?;
         let version = existing.lock().pragma_query_value(None, "user_version", |row| row.get(0));
         if version == Ok(VERSION) && existing.applied().is_ok() {
             return Ok(existing);
@@ -50,10 +51,21 @@ impl Catalogue {
 
     pub(crate) fn afresh(path: &Path) -> Result<Self> {
         std::fs::remove_file(path).map_err(Error::at(path))?;
-        let connection = Connection::open(path)?;
+        let fresh = Self::connect(path)?;
         let schema = [SCHEMA, exported::SCHEMA].concat();
-        connection
+        fresh
+            .lock()
             .execute_batch(&format!("BEGIN; {schema} PRAGMA user_version = {VERSION}; COMMIT;"))?;
+        Ok(fresh)
+    }
+
+    fn connect(path: &Path) -> Result<Self> {
+        let connection = Connection::open(path)?;
+        // The file is this process's alone, so no query need lock it. One that is no database
+        // fails later.
+        drop(
+            connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = -65536"),
+        );
         Ok(Self(Arc::new(Mutex::new(connection))))
     }
 
@@ -196,7 +208,7 @@ impl Catalogue {
         {
             sightings.extend(page);
         }
-        sightings.sort_by(|a, b| natord::compare(&a.path, &b.path));
+        sightings.par_sort_by(|a, b| natord::compare(&a.path, &b.path));
         Ok(sightings)
     }
 

@@ -1,11 +1,11 @@
 //! Gives occurrences and events ids that hold still, and finds numbers that are used twice.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
 
 use pinscribe_fields::{Cause, Record, Source, Term};
 use pinscribe_proto::Scope;
 use rayon::prelude::*;
+use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
 
 use super::{Dossier, Occurrence};
 use crate::catalogue::exported::Exported;
@@ -36,8 +36,7 @@ impl Summary {
 
 struct Own {
     occurrence_id: String,
-    /// The id under which it was exported.
-    exported_as: Option<String>,
+    exported_as: Option<Exported>,
     event_key: Option<u64>,
 }
 
@@ -61,7 +60,7 @@ fn continued(
     holdings: &Holdings,
     summaries: &[Summary],
     exported: Vec<Exported>,
-) -> (Vec<Option<String>>, Vec<Exported>) {
+) -> (Vec<Option<Exported>>, Vec<Exported>) {
     let by_specimen: HashMap<&str, usize> =
         exported.iter().map(|row| row.specimen.as_str()).zip(0..).collect();
     let by_number: HashMap<String, usize> = exported
@@ -92,12 +91,13 @@ fn continued(
     for way in ways {
         for (at, found) in found.iter_mut().enumerate().filter(|(_, found)| found.is_none()) {
             if let Some(row) = way(at).filter(|&row| !is_taken[row]) {
-                (*found, is_taken[row]) = (Some(exported[row].occurrence_id.clone()), true);
+                (*found, is_taken[row]) = (Some(row), true);
             }
         }
     }
-    let orphans = exported.into_iter().zip(is_taken).filter(|(_, is_taken)| !is_taken);
-    (found, orphans.map(|(row, _)| row).collect())
+    let mut left = Vec::from_iter(exported.into_iter().map(Some));
+    let found = found.into_iter().map(|row| left[row?].take()).collect();
+    (found, left.into_iter().flatten().collect())
 }
 
 /// The places of the values that occur more than once, each with some of the others.
@@ -125,8 +125,8 @@ impl Identities {
         let own = summaries.iter().zip(exported_as).zip(&holdings.specimens).map(
             |((summary, exported_as), specimen)| {
                 let minted = || ids::uuid(&["occurrence", &specimen.id, &specimen.first_image]);
-                let occurrence_id =
-                    summary.given_id.clone().or(exported_as.clone()).unwrap_or_else(minted);
+                let kept = exported_as.as_ref().map(|old| old.occurrence_id.clone());
+                let occurrence_id = summary.given_id.clone().or(kept).unwrap_or_else(minted);
                 Own { occurrence_id, exported_as, event_key: summary.event_key }
             },
         );
@@ -140,50 +140,38 @@ impl Identities {
         identities.namesakes = all
             .map(|(term, (at, others))| ((at, term), others.into_iter().map(path).collect()))
             .collect();
-        identities.follow_events(catalogue)?;
+        identities.follow_events();
         Ok(identities)
     }
 
     /// An exported event's id stays with those of its specimens that still say what they said,
     /// and failing that goes where most of them went.
-    fn follow_events(&mut self, catalogue: &Catalogue) -> Result<()> {
-        let claim = |own: &Own| {
-            let earlier = exported(catalogue, own)?;
-            Ok(earlier.and_then(|mut old| {
-                Some((
-                    old.fields.remove(&Term::EventId)?,
-                    own.event_key?,
-                    old.event_key == own.event_key,
-                ))
-            }))
-        };
-        let claims = self
-            .own
-            .par_iter()
-            .filter_map(|own| claim(own).transpose())
-            .collect::<Result<Vec<_>>>()?;
-        let mut strengths: BTreeMap<(String, u64), (bool, usize)> = BTreeMap::new();
+    fn follow_events(&mut self) {
+        let claims = self.own.iter().filter_map(|own| {
+            let (old, key) = (own.exported_as.as_ref()?, own.event_key?);
+            (!old.event_id.is_empty()).then_some((old.event_id.as_str(), key, old.event_key == key))
+        });
+        let mut strengths: HashMap<(&str, u64), (bool, usize)> = HashMap::default();
         for (id, key, is_unchanged) in claims {
             let strength = strengths.entry((id, key)).or_default();
             *strength = (strength.0 || is_unchanged, strength.1 + 1);
         }
         let mut claims = Vec::from_iter(strengths);
-        claims.sort_by_key(|(_, strength)| Reverse(*strength));
-        let (mut taken, mut moved) = (HashSet::new(), HashSet::new());
+        claims.sort_unstable_by_key(|&(claim, strength)| (Reverse(strength), claim));
+        let (mut taken, mut moved) = (HashSet::default(), HashSet::default());
         for ((id, key), _) in claims {
-            if !self.events.contains_key(&key) && taken.insert(id.clone()) {
-                moved.extend((id != event_id(key)).then(|| id.clone()));
-                self.events.insert(key, id);
+            if !self.events.contains_key(&key) && taken.insert(id) {
+                moved.extend((id != event_id(key)).then_some(id));
+                self.events.insert(key, id.into());
             }
         }
         // New specimens may still say what a corrected event once said.
         for key in self.own.iter().filter_map(|own| own.event_key).filter(|_| !moved.is_empty()) {
             let mut fresh = std::iter::successors(Some(event_id(key)), |id| Some(ids::uuid(&[id])));
-            self.events
-                .entry(key)
-                .or_insert_with(|| fresh.find(|id| !moved.contains(id)).unwrap_or_default());
+            self.events.entry(key).or_insert_with(|| {
+                fresh.find(|id| !moved.contains(id.as_str())).unwrap_or_default()
+            });
         }
-        Ok(())
     }
 
     /// Completes the record of the specimen at this place, and returns it as it was last exported.
@@ -210,11 +198,11 @@ impl Identities {
                 record.report(Cause::UsedTwice, Some(term), others.clone());
             }
         }
-        exported(catalogue, own)
+        let Some(old) = &own.exported_as else { return Ok(None) };
+        catalogue
+            .exported_record(&old.occurrence_id)?
+            .as_deref()
+            .map(Occurrence::from_json)
+            .transpose()
     }
-}
-
-fn exported(catalogue: &Catalogue, own: &Own) -> Result<Option<Occurrence>> {
-    let Some(id) = &own.exported_as else { return Ok(None) };
-    catalogue.exported_record(id)?.as_deref().map(Occurrence::from_json).transpose()
 }

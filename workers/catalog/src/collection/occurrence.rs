@@ -47,7 +47,7 @@ pub struct Occurrence {
     /// What its labels have come to say since, which may make it sensitive. It is not published.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub later_names: Vec<String>,
-    pub(super) event_key: Option<u64>,
+    pub(crate) event_key: Option<u64>,
 }
 
 impl Occurrence {

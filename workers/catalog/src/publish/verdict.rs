@@ -145,6 +145,8 @@ impl Judge<'_> {
             occurrence_id: id.into(),
             specimen: whole.specimen.clone(),
             catalog_number: whole.get(Term::CatalogNumber).unwrap_or_default().into(),
+            event_id: whole.get(Term::EventId).unwrap_or_default().into(),
+            event_key: whole.event_key.unwrap_or_default(),
             record: serde_json::to_string(whole).expect("an occurrence is plain data"),
             fingerprints,
         }));

@@ -1,6 +1,7 @@
 //! The seed search: from the commonest down, each text joins an earlier seed or becomes one.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::evidence::{Copies, Evidence, Verdict};
 use super::index::{Index, Sketch};
@@ -30,6 +31,11 @@ pub fn choose(
 /// Goes through `order`, and adds each text's size and slips to its seed's. Returns the texts
 /// that joined a seed, each with that seed.
 pub fn search(all: &mut [Copies], order: &[usize], evidence: &Evidence) -> Vec<(usize, usize)> {
+    // A text whose code no other has can neither join nor be joined.
+    let mut with_code: FxHashMap<u64, usize> = FxHashMap::default();
+    order.iter().for_each(|&text| *with_code.entry(all[text].code).or_default() += 1);
+    let order =
+        Vec::from_iter(order.iter().copied().filter(|&text| with_code[&all[text].code] > 1));
     let (mut index, mut joined) = (Index::default(), vec![]);
     for chunk in order.chunks(CHUNK) {
         let sketches: Vec<Sketch> = chunk.par_iter().map(|&text| Sketch::new(&all[text])).collect();
