@@ -144,7 +144,8 @@ fn restart(options: &Options) {
     rig.run(&["setup"]);
     tokio::runtime::Runtime::new().unwrap().block_on(async {
         let store = Store::new(Arc::new(PrefixStore::new(rig.bucket(), "results")));
-        let ledger = Ledger::open(store, &rig.path("writer.sqlite"), Fence::Lock).await.unwrap();
+        let ledger =
+            Ledger::open(store, &rig.path("writer.sqlite"), Fence::CreateOnly).await.unwrap();
         let mut readings = readings(options, 1);
         for numbers in Vec::from_iter(0..options.labels / LABELS_A_PHOTO).chunks(256) {
             let events = numbers.iter().flat_map(|&number| photo(number, &mut readings));

@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 use object_store::aws::{AmazonS3, AmazonS3Builder};
 use serde_json::Value;
 use tempfile::TempDir;
-pub use tools::{MODELS, READERS};
+pub use tools::{MODELS, python_with_browser, python_with_readers};
 
 pub const STAGES: [&str; 7] = ["ingest", "detect", "classify", "orient", "ocr", "parse", "reduce"];
 const BUCKET: &str = "museum";

@@ -53,19 +53,45 @@ fn server(program: &str, place: &str, install: impl Fn(&Path)) -> PathBuf {
     })
 }
 
-/// Debian's package, unpacked without root.
+/// Unpacks Debian's packages, and those they need that this machine lacks, without root.
+fn unpack_from_debian(packages: &[&str], folder: &Path) {
+    let missing = || panic!("the tests need {} or apt-get on the PATH", packages[0]);
+    let apt = on_path("apt-get").unwrap_or_else(missing);
+    for partial in ["lists/partial", "archives/partial"] {
+        fs::create_dir_all(folder.join(partial)).unwrap();
+    }
+    let download =
+        ["install", "--yes", "--download-only", "--reinstall", "--no-install-recommends"];
+    for action in [&["update"][..], &[&download, packages].concat()] {
+        let own = [("State::Lists", "lists"), ("Cache", "")]
+            .map(|(key, name)| format!("-oDir::{key}={}", folder.join(name).display()));
+        finish(Command::new(&apt).args(own).arg("-oDebug::NoLocking=1").args(action), 0);
+    }
+    let files = folder.join("archives").read_dir().unwrap().map(|file| file.unwrap().path());
+    for package in files.filter(|path| path.extension().is_some_and(|end| end == "deb")) {
+        finish(Command::new("dpkg").arg("-x").arg(package).arg(folder), 0);
+    }
+}
+
 pub static NATS: LazyLock<PathBuf> = LazyLock::new(|| {
     server("nats-server", "usr/sbin/nats-server", |folder| {
-        let apt = on_path("apt-get").expect("the tests need nats-server or apt-get on the PATH");
-        fs::create_dir_all(folder.join("lists/partial")).unwrap();
-        for action in [&["update"][..], &["download", "nats-server"]] {
-            let own = [("State::Lists", "lists"), ("Cache", "")]
-                .map(|(key, name)| format!("-oDir::{key}={}", folder.join(name).display()));
-            finish(Command::new(&apt).args(own).args(action).current_dir(folder), 0);
-        }
-        let mut files = folder.read_dir().unwrap().map(|file| file.unwrap().path());
-        let package = files.find(|path| path.extension().is_some_and(|end| end == "deb"));
-        finish(Command::new("dpkg").arg("-x").arg(package.unwrap()).arg(folder), 0);
+        unpack_from_debian(&["nats-server"], folder)
+    })
+});
+
+/// Runs the unpacked browser with the libraries and fonts that were unpacked with it.
+const CHROMIUM_SCRIPT: &str = r#"#!/bin/sh
+root=$(dirname "$0")
+echo "<fontconfig><dir>$root/usr/share/fonts</dir><cachedir>$root/fonts</cachedir></fontconfig>" > "$root/fonts.conf"
+libraries=$(printf '%s:' "$root"/lib/*-linux-gnu "$root"/usr/lib/*-linux-gnu "$root"/usr/lib/*-linux-gnu/*/)
+FONTCONFIG_FILE="$root/fonts.conf" LD_LIBRARY_PATH="${libraries%:}" exec "$root/usr/lib/chromium/chromium" "$@"
+"#;
+
+static CHROMIUM: LazyLock<PathBuf> = LazyLock::new(|| {
+    server("chromium", "chromium", |folder| {
+        unpack_from_debian(&["chromium", "fonts-dejavu-core"], folder);
+        fs::write(folder.join("script"), CHROMIUM_SCRIPT).unwrap();
+        finish(Command::new("install").args(["script", "chromium"]).current_dir(folder), 0);
     })
 });
 
@@ -79,14 +105,31 @@ pub static MINIO: LazyLock<PathBuf> = LazyLock::new(|| {
     })
 });
 
-/// A folder for `PYTHONPATH`, with other people's readers of the formats that pinscribe writes.
-pub static READERS: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = target("test-readers");
-    let _alone = alone_in(&folder);
-    if !folder.join("dwca").exists() {
+/// Python with these packages, which pip puts into a folder of this name once.
+fn python_with(name: &str, packages: &[&str]) -> Command {
+    let folder = target(name);
+    let (_alone, done) = (alone_in(&folder), folder.join("installed"));
+    if !done.exists() {
         let mut pip = Command::new("python3");
         pip.args(["-m", "pip", "install", "--quiet", "--upgrade", "--target"]).arg(&folder);
-        finish(pip.args(["python-dwca-reader==0.17.1", "openpyxl==3.1.5"]), 0);
+        finish(pip.args(packages), 0);
+        fs::write(done, "").unwrap();
     }
-    folder
-});
+    let mut python = Command::new("python3");
+    python.arg("-B").env("PYTHONPATH", folder).env("PYTHONWARNINGS", "ignore");
+    python
+}
+
+/// With other people's readers of the formats that pinscribe writes.
+pub fn python_with_readers() -> Command {
+    python_with("test-readers", &["python-dwca-reader==0.17.1", "openpyxl==3.1.5"])
+}
+
+/// With Playwright, and with `loadtest/browser.py` to start Chromium and `pinscribe review`.
+pub fn python_with_browser(pinscribe: &str) -> Command {
+    let mut python = python_with("test-browser", &["playwright==1.66.1"]);
+    let paths = [target("test-browser"), Path::new(env!("CARGO_MANIFEST_DIR")).join("..")];
+    python.env("PYTHONPATH", std::env::join_paths(paths).unwrap());
+    python.env("TEST_CHROMIUM", &*CHROMIUM).env("TEST_PINSCRIBE", pinscribe);
+    python
+}

@@ -9,7 +9,7 @@ use object_store::local::LocalFileSystem;
 
 use crate::export::{self, Destination};
 use crate::store::{FORMAT, MARKER};
-use crate::{Error, Fence, Ledger, Result, Store};
+use crate::{Error, Fence, Follower, Ledger, Result, Store};
 
 const STORE: &str = "store";
 
@@ -29,9 +29,16 @@ impl ResultFolder {
         }
         fs::create_dir_all(&root).map_err(Error::at(path))?;
         let marker = lock_marker(path, &root.join(MARKER))?;
-        let store = Store::new(Arc::new(LocalFileSystem::new_with_prefix(&root)?.with_fsync(true)));
-        let ledger = Ledger::open(store, &root.join("catalogue.sqlite"), Fence::Lock).await?;
+        let (store, fence) = store_in(&root)?;
+        let ledger = Ledger::open(store, &root.join("catalogue.sqlite"), fence).await?;
         Ok(Self { ledger: Arc::new(ledger), _marker: marker })
+    }
+
+    /// Reads a folder and adds to its journal, while runs and exports go on in it.
+    pub async fn follow(path: &Path) -> Result<Follower> {
+        let root = path.join(STORE);
+        let (store, fence) = store_in(&root)?;
+        Follower::open(store, &root, "review", fence).await
     }
 
     pub fn exists(path: &Path) -> bool {
@@ -45,6 +52,11 @@ impl ResultFolder {
             .is_some_and(|name| name == STORE || export::NAMES.iter().any(|own| name == *own));
         named_as_ours && path.parent().is_some_and(Destination::exists)
     }
+}
+
+fn store_in(root: &Path) -> Result<(Store, Fence)> {
+    let files = LocalFileSystem::new_with_prefix(root)?.with_fsync(true);
+    Ok((Store::new(Arc::new(files)), Fence::Lock(root.join("journal.lock"))))
 }
 
 fn lock_marker(folder: &Path, marker: &Path) -> Result<File> {

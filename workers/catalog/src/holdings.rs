@@ -69,6 +69,14 @@ impl Holdings {
                 holdings.hand_on(catalogue, &mut current, [overwritten, said], &last)?;
             memberships.splice(0..0, inherited);
         }
+        for seen in current.iter_mut().filter(|_| !journal.decisions.all.is_empty()) {
+            let earlier = holdings.superseded.get(&seen.image_id).into_iter().flatten();
+            let destination = |one: &Sighting| journal.decisions.destination(&one.image_id);
+            if let Some(to) = destination(seen).or_else(|| earlier.filter_map(destination).next()) {
+                let placement = seen.placement.get_or_insert_default();
+                (placement.key, placement.name) = (to.key.clone(), to.name.clone());
+            }
+        }
         let placed;
         (placed, holdings.unplaced) =
             current.into_iter().partition(|seen| seen.placement.is_some());

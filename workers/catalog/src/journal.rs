@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use pinscribe_proto::act::Deed;
 use pinscribe_proto::{Act, Export, Filing, Scope, Sighting, Withdrawal};
 
+use crate::decisions::Decisions;
 use crate::{Catalogue, Error, Result, manifest};
 
 pub type Cells = BTreeMap<String, String>;
@@ -18,17 +19,21 @@ pub struct Journal {
     withdrawals: HashMap<String, Vec<Withdrawal>>,
     /// With their times. The first has the number 1.
     pub exports: Vec<(i64, Export)>,
+    pub decisions: Decisions,
 }
 
 impl Journal {
     pub fn of(catalogue: &Catalogue) -> Result<Self> {
         let mut journal = Self::default();
-        journal.catch_up(catalogue)?;
+        catalogue.acts_after(0)?.into_iter().try_for_each(|act| journal.apply(act))?;
         Ok(journal)
     }
 
-    pub fn catch_up(&mut self, catalogue: &Catalogue) -> Result<()> {
-        catalogue.acts_after(self.acts)?.into_iter().try_for_each(|act| self.apply(act))
+    /// Returns what was new.
+    pub fn catch_up(&mut self, catalogue: &Catalogue) -> Result<Vec<Act>> {
+        let acts = catalogue.acts_after(self.acts)?;
+        acts.iter().try_for_each(|act| self.apply(act.clone()))?;
+        Ok(acts)
     }
 
     fn apply(&mut self, act: Act) -> Result<()> {
@@ -52,6 +57,8 @@ impl Journal {
                 all.retain(|old| old.location != new.location && !(new.undone && new.every_copy));
                 all.extend((!new.undone).then_some(new));
             }
+            Deed::Decision(decision) => self.decisions.add(decision, act.person, act.time),
+            Deed::Judgement(judgement) => self.decisions.judge(&judgement),
             Deed::Export(export) => self.exports.push((act.time, export)),
         }
         self.acts += 1;

@@ -1,6 +1,8 @@
 //! A store's append-only log and journal, with a catalogue that follows them.
 
-use std::path::Path;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use pinscribe_proto::act::Deed;
@@ -26,10 +28,9 @@ pub enum Book {
 }
 
 /// What keeps a second writer from writing over the first.
-#[derive(Clone, Copy, PartialEq)]
 pub enum Fence {
-    /// The caller holds a lock.
-    Lock,
+    /// The log's writer holds a lock, and those of the journal take turns by locking this file.
+    Lock(PathBuf),
     /// A segment is written only where none is.
     CreateOnly,
 }
@@ -40,6 +41,33 @@ pub struct Ledger {
     fence: Fence,
     writer: u64,
     advancing: Mutex<()>,
+}
+
+/// A ledger that leaves the log to its writer, with a catalogue file that no other process is using.
+pub struct Follower {
+    pub ledger: Arc<Ledger>,
+    _lock: File,
+}
+
+impl Follower {
+    /// The catalogue is in `folder`, and its name begins with `name`.
+    pub async fn open(store: Store, folder: &Path, name: &str, fence: Fence) -> Result<Self> {
+        fs::create_dir_all(folder).map_err(Error::at(folder))?;
+        for path in (1..).map(|number| folder.join(format!("{name}-{number}.sqlite"))) {
+            let lock = File::create(path.with_extension("lock")).map_err(Error::at(folder))?;
+            match lock.try_lock() {
+                Err(TryLockError::WouldBlock) => {}
+                Err(TryLockError::Error(cause)) => return Err(Error::File(folder.into(), cause)),
+                Ok(()) => {
+                    return Ok(Self {
+                        ledger: Ledger::open(store, &path, fence).await?.into(),
+                        _lock: lock,
+                    });
+                }
+            }
+        }
+        unreachable!("there are fewer processes than numbers")
+    }
 }
 
 fn name(number: u64) -> String {
@@ -90,6 +118,11 @@ impl Ledger {
     pub async fn catch_up(&self) -> Result<()> {
         self.catch_up_on(Book::Log).await?;
         self.catch_up_on(Book::Journal).await
+    }
+
+    /// Whether another writer has added to the book. It is cheaper than catching up.
+    pub async fn has_news(&self, book: Book) -> Result<bool> {
+        self.store.has(&book.segment_key(self.catalogue.applied_of(book)?.0 + 1)).await
     }
 
     pub async fn catch_up_on(&self, book: Book) -> Result<()> {
@@ -163,9 +196,20 @@ impl Ledger {
             self.bind_volume(book, number - 1).await?;
         }
         let (key, segment) = (book.segment_key(number), Segment { entries, writer: self.writer });
-        if self.fence == Fence::Lock {
-            self.store.put(&key, encode(&segment)).await?;
-        } else if !self.store.claim(&key, encode(&segment)).await? {
+        let is_ours = match (&self.fence, book) {
+            (Fence::CreateOnly, _) => self.store.claim(&key, encode(&segment)).await?,
+            (Fence::Lock(_), Book::Log) => {
+                self.store.put(&key, encode(&segment)).await.map(|()| true)?
+            }
+            (Fence::Lock(path), Book::Journal) => {
+                let _turn = File::create(path)
+                    .and_then(|file| file.lock().map(|()| file))
+                    .map_err(Error::at(path))?;
+                !self.store.has(&key).await?
+                    && self.store.put(&key, encode(&segment)).await.map(|()| true)?
+            }
+        };
+        if !is_ours {
             return Err(Error::Overtaken);
         }
         self.catalogue.apply(book, number, &segment)

@@ -9,6 +9,7 @@
 
 mod catalogue;
 pub mod collection;
+pub mod decisions;
 pub mod export;
 mod folder;
 mod holdings;
@@ -19,6 +20,7 @@ pub mod manifest;
 pub mod profile;
 pub mod publish;
 pub mod specimens;
+pub mod standing;
 pub mod store;
 
 use std::path::PathBuf;
@@ -28,7 +30,7 @@ pub use collection::Collection;
 pub use folder::ResultFolder;
 pub use holdings::Holdings;
 pub use journal::Journal;
-pub use ledger::{Book, Fence, Ledger};
+pub use ledger::{Book, Fence, Follower, Ledger};
 pub use store::Store;
 
 #[derive(Debug, thiserror::Error)]

@@ -12,7 +12,7 @@ use crate::journal::Cells;
 use crate::specimens::{Specimen, placement};
 
 /// In a cell, says that there is no value, whatever the labels say.
-const NONE: &str = "-";
+pub const NONE: &str = "-";
 const KEYS: [(Scope, &[&str]); 3] = [
     (Scope::Specimen, &["specimen", "specimenid", "barcode"]),
     (Scope::Image, &["image", "filename", "file", "imagename", "imagefile", "photo", "path"]),
@@ -201,7 +201,8 @@ pub fn parse(file: &[u8]) -> Result<Vec<Filing>, ManifestError> {
     if says_something { Ok(filings) } else { Err(ManifestError::Empty) }
 }
 
-/// All that has been said of a specimen, and its drawer. The narrower statement counts.
+/// All that has been said of a specimen, and its drawer. The narrower statement counts, and a
+/// reviewer's over a manifest's.
 pub fn given(
     journal: &Journal,
     specimen: &Specimen,
@@ -214,10 +215,7 @@ pub fn given(
     });
     let (mut given, mut drawer) =
         (Given { conventions: conventions.unwrap_or_default(), ..Given::default() }, String::new());
-    if !journal.has_filings() {
-        return (given, drawer);
-    }
-    let images = || specimen.images.iter().rev();
+    let images = || specimen.images.iter().rev().filter(|_| journal.has_filings());
     let keys = (images().flat_map(batches_of).map(|key| (Scope::Batch, key)))
         .chain(images().flat_map(names_of).map(|key| (Scope::Image, key)))
         .chain(
@@ -232,6 +230,9 @@ pub fn given(
             _ => drawer = value,
         }
     }
+    given
+        .values
+        .extend(journal.decisions.values_of(specimen.former_ids.iter().chain([&specimen.id])));
     (given, drawer)
 }
 

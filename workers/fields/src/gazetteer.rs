@@ -136,6 +136,15 @@ impl Gazetteer {
         self.countries[code].0
     }
 
+    /// The code of the one country with this name.
+    pub fn code_of(&self, name: &str) -> Option<&'static str> {
+        let meanings = self.names.get(&Scan::key(name))?.iter();
+        let mut codes = meanings
+            .filter(|(place, _)| place.level == Level::Country)
+            .map(|(place, _)| place.country);
+        codes.next().filter(|first| codes.all(|code| code == *first))
+    }
+
     /// Whether a name that surely is a place's begins at `at`.
     pub fn has(&self, scan: &Scan, at: usize) -> bool {
         let is_sure =

@@ -8,6 +8,7 @@
 mod calendar;
 mod catalog_numbers;
 mod coordinates;
+mod corrections;
 mod dates;
 mod determinations;
 mod elevation;

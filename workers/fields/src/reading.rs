@@ -1,6 +1,6 @@
 //! What one label says, before any convention or other label is taken into account.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::calendar::Sense;
 use crate::record::Cause;
@@ -8,7 +8,7 @@ use crate::scan::{Scan, Span};
 use crate::terms::Term;
 
 /// What a label is for, which limits the terms that it may fill.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     Event,
@@ -20,6 +20,27 @@ pub enum Role {
     Identifier,
     #[default]
     Other,
+}
+
+impl Role {
+    /// Those that a person may choose.
+    pub const CHOICES: [Self; 7] = [
+        Self::Event,
+        Self::Determination,
+        Self::Host,
+        Self::Accession,
+        Self::Type,
+        Self::Voucher,
+        Self::Other,
+    ];
+
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::CHOICES.into_iter().find(|role| role.name() == name)
+    }
 }
 
 /// A value, and the bytes of the label that it came from.
@@ -69,6 +90,8 @@ pub(crate) struct Name {
     pub family: Option<String>,
     /// Nothing says whether it is the specimen's name or its host's.
     pub is_tentative: bool,
+    /// A person gave it, so no checklist need have it.
+    pub is_said: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -21,9 +21,10 @@ use anyhow::Result;
 
 pub use nats::{Depth, Nats, ReducerAbsent};
 pub use observe::Observation;
-pub use process::serve;
+pub use pinscribe_catalog::Follower;
+pub use process::{serve, stop_signal};
 use settings::Connection;
-pub use storage::{Follower, Storage};
+pub use storage::Storage;
 
 pub struct Fleet {
     pub storage: Storage,

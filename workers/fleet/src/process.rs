@@ -65,7 +65,7 @@ pub unsafe fn serve(stage: Stage) -> ExitCode {
 async fn live(stage: Stage, settings: Arc<WorkerSettings>) -> Result<()> {
     let shutdown = Shutdown::default();
     let drain = Duration::from_secs(settings.drain_seconds.into());
-    tokio::spawn(drain_on(signal()?, shutdown.clone(), drain));
+    tokio::spawn(drain_on(stop_signal()?, shutdown.clone(), drain));
     let readiness = Arc::new(Readiness { fleet: OnceLock::new(), stop: shutdown.stop.clone() });
     http::serve(stage, settings.listen, readiness.clone()).await?;
 
@@ -158,7 +158,7 @@ async fn drain_on(signal: impl Future<Output = ()>, shutdown: Shutdown, drain: D
 }
 
 #[cfg(unix)]
-fn signal() -> Result<impl Future<Output = ()>> {
+pub fn stop_signal() -> Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
@@ -168,7 +168,7 @@ fn signal() -> Result<impl Future<Output = ()>> {
 }
 
 #[cfg(windows)]
-fn signal() -> Result<impl Future<Output = ()>> {
+pub fn stop_signal() -> Result<impl Future<Output = ()>> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
     Ok(async move {
         interrupt.recv().await;

@@ -1,6 +1,5 @@
 //! The workers' store in a bucket.
 
-use std::fs::{self, File};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,7 +9,7 @@ use bytes::Bytes;
 use object_store::ObjectStoreExt;
 use object_store::prefix::PrefixStore;
 use pinscribe_catalog::store::{FORMAT, MARKER};
-use pinscribe_catalog::{Error, Fence, Ledger, Store, ids};
+use pinscribe_catalog::{Error, Fence, Follower, Store, ids};
 use pinscribe_proto::{Sighting, Task};
 use pinscribe_runtime::{assets, sources};
 use prost::Message;
@@ -27,7 +26,7 @@ pub mod folder {
     pub const ORIGINALS: &str = "originals";
     pub const SEEN: &str = "seen";
     pub const UNSENT: &str = "unsent";
-    pub(super) const ALL: [&str; 13] = [
+    pub(super) const ALL: [&str; 15] = [
         ATTEMPTS,
         CLAIMS,
         DRAFTS,
@@ -41,6 +40,8 @@ pub mod folder {
         "journal",
         "journal-volumes",
         "exports",
+        "cuts",
+        "downloads",
     ];
 }
 
@@ -63,12 +64,6 @@ pub struct Storage {
     pub(crate) store: Store,
     pub address: String,
     state_dir: PathBuf,
-}
-
-/// A ledger on the workers' log, with a catalogue file that no other process is using.
-pub struct Follower {
-    pub ledger: Arc<Ledger>,
-    _lock: File,
 }
 
 impl Storage {
@@ -137,23 +132,13 @@ impl Storage {
 
     pub async fn follow(&self) -> Result<Follower> {
         let folder = self.state_dir.join("catalogues");
-        let free = || {
-            fs::create_dir_all(&folder)?;
-            for number in 1.. {
-                let path = folder.join(format!("{}-{number}.sqlite", self.id()));
-                let lock = File::create(path.with_extension("lock"))?;
-                match lock.try_lock() {
-                    Err(fs::TryLockError::WouldBlock) => {}
-                    locked => return anyhow::Ok((path, locked.map(|()| lock)?)),
-                }
-            }
-            unreachable!("there are fewer processes than numbers")
-        };
-        let (path, lock) = free().with_context(|| {
-            format!("cannot keep a catalogue in {}; set PINSCRIBE_STATE_DIR", folder.display())
-        })?;
-        let ledger = Ledger::open(self.store.clone(), &path, Fence::CreateOnly).await?;
-        Ok(Follower { ledger: ledger.into(), _lock: lock })
+        match Follower::open(self.store.clone(), &folder, &self.id(), Fence::CreateOnly).await {
+            Err(fault @ Error::File(..)) => Err(fault).context(format!(
+                "cannot keep a catalogue in {}; set PINSCRIBE_STATE_DIR",
+                folder.display()
+            )),
+            follower => Ok(follower?),
+        }
     }
 
     /// Whether the file that the workers read is still there.

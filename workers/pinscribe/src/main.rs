@@ -4,6 +4,7 @@ mod evaluate;
 mod place;
 mod progress;
 mod records;
+mod review;
 mod run;
 mod sample;
 mod transcripts;
@@ -34,6 +35,8 @@ struct CommandLine {
 enum Command {
     /// Find, turn, read, cluster and parse the labels in photos
     Run(Box<run::Options>),
+    /// Review labels and records in a browser
+    Review(Box<review::Options>),
     /// Generate sample photos into DIR/photos and read them into DIR/results
     Demo {
         #[arg(default_value = "demo")]
@@ -81,6 +84,7 @@ fn execute(command: Command) -> Result<ExitCode> {
                 ["pinscribe".into(), "run".into(), "--out".into(), results, "--".into(), photos];
             return execute(CommandLine::parse_from::<_, PathBuf>(arguments).command);
         }
+        Command::Review(options) => runtime()?.block_on(review::run(*options))?,
         Command::Sample(options) => sample::write(&options)?,
         Command::Transcripts(command) => transcripts::run(command)?,
         Command::Evaluate(command) => evaluate::run(command)?,

@@ -23,7 +23,7 @@ pub struct PlaceOptions {
     /// A result folder of `pinscribe run` [default: the workers' store]
     pub dir: Option<PathBuf>,
     #[command(flatten)]
-    connection: Connection,
+    pub connection: Connection,
 }
 
 pub enum Place {

@@ -7,6 +7,7 @@
 pub mod assets;
 mod budget;
 mod compute;
+pub mod crops;
 pub mod local;
 pub mod options;
 pub mod results;

@@ -8,10 +8,10 @@ use futures_util::{TryStreamExt, stream};
 use pinscribe_catalog::export::{self, Destination, Totals};
 use pinscribe_catalog::{Catalogue, Collection, Holdings, Journal, Ledger};
 use pinscribe_proto::entry::Event;
-use pinscribe_proto::{Bundle, Entry, Sighting};
-use pinscribe_stages::Crop;
+use pinscribe_proto::{Entry, Photo, Sighting};
 use pinscribe_stages::reduce::{self, Clustering};
 
+use crate::crops::Crops;
 use crate::{Compute, Progress};
 
 /// The outcome of a global pass.
@@ -27,7 +27,7 @@ impl Reduction {
     pub fn of(catalogue: &Catalogue, sightings: Vec<Sighting>, clusters: bool) -> Result<Self> {
         let journal = Journal::of(catalogue)?;
         let mut holdings = Holdings::of(catalogue, &journal, sightings)?;
-        let cluster = || reduce::run(catalogue, &holdings, &HashMap::new());
+        let cluster = || reduce::run(catalogue, &holdings, &journal.decisions, &HashMap::new());
         let clustering = if clusters { cluster()? } else { Clustering::default() };
         let memberships = std::mem::take(&mut holdings.new_memberships).into_iter();
         let memberships = memberships.map(|new| Event::Membership(new).into());
@@ -58,7 +58,9 @@ pub async fn write(
     let images: Vec<&Sighting> = collection.holdings.distinct_images().collect();
     progress.start("crops", images.len());
     let each_image = |sighting| async move {
-        update_crops(ledger, out, compute, sighting).await?;
+        if let Some(photo) = collection.photo_of(sighting)? {
+            update_crops(ledger, out, compute, photo).await?;
+        }
         progress.advance();
         anyhow::Ok(())
     };
@@ -73,18 +75,17 @@ async fn update_crops(
     ledger: &Ledger,
     out: &Destination,
     compute: &Compute,
-    sighting: &Sighting,
+    photo: Photo,
 ) -> Result<()> {
-    let photo = ledger.catalogue.photo_of(sighting)?;
     if !ledger.catalogue.changed_since(&photo.image_id, out.crops_as_of)?
         && photo.labels.iter().all(|label| out.has_crop(&label.id))
     {
         return Ok(());
     }
-    let (bundle, out) = (ledger.store.get::<Bundle>(&photo.bundle).await?, out.clone());
+    let (crops, out) = (Crops::of(&ledger.store, photo).await?, out.clone());
     let write = move |_: &mut _| {
-        for (label, jpeg) in photo.labels.iter().zip(&bundle.crops) {
-            out.put_crop(&label.id, &Crop::decode(jpeg)?.upright(label))?;
+        for (at, label) in crops.photo.labels.iter().enumerate() {
+            out.put_crop(&label.id, &crops.upright(at)?)?;
         }
         Ok(())
     };

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use pinscribe_catalog::export::transcript;
+use pinscribe_catalog::decisions::Decisions;
+use pinscribe_catalog::standing::reviewed_transcript;
 use pinscribe_catalog::{Catalogue, Holdings, Result};
 use pinscribe_proto::entry::Event;
 use pinscribe_proto::{Entry, Naming, Photo};
@@ -13,13 +14,17 @@ pub use pinscribe_text::cluster::Clustering;
 pub fn run(
     catalogue: &Catalogue,
     holdings: &Holdings,
+    decisions: &Decisions,
     replacements: &HashMap<String, Photo>,
 ) -> Result<Clustering> {
     let mut clusterer = Clusterer::default();
     for sighting in holdings.distinct_images() {
         let replaced = replacements.get(&sighting.image_id).cloned();
-        let photo = replaced.map_or_else(|| catalogue.photo_of(sighting), Ok)?;
-        photo.labels.iter().filter_map(transcript).for_each(|label| clusterer.add(label));
+        let mut photo = replaced.map_or_else(|| catalogue.photo_of(sighting), Ok)?;
+        decisions.amend(&mut photo);
+        let transcripts =
+            photo.labels.iter().filter_map(|label| reviewed_transcript(decisions, label));
+        transcripts.for_each(|label| clusterer.add(label));
     }
     Ok(clusterer.finish(&catalogue.cluster_names()?))
 }

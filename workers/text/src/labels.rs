@@ -7,7 +7,7 @@ use crate::records::{self, Place, Record, RecordError};
 use crate::table::Column;
 
 /// In characters. A herbarium sheet's longest label has about a tenth of this.
-const LONGEST_TEXT: usize = 20_000;
+pub const LONGEST_TEXT: usize = 20_000;
 
 const ID: &[&str] = &["id", "labelid"];
 const TEXT: &[&str] = &["text", "labelv", "labeltext", "transcript", "transcription"];

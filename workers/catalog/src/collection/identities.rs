@@ -174,6 +174,10 @@ impl Identities {
         }
     }
 
+    pub fn occurrence_id(&self, at: usize) -> &str {
+        &self.own[at].occurrence_id
+    }
+
     /// Completes the record of the specimen at this place, and returns it as it was last exported.
     pub fn give(
         &self,

@@ -10,22 +10,22 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use pinscribe_fields::{Cause, Conventions, Evidence, Reading, Record, Source, Term};
-use pinscribe_proto::{Photo, Scope, Sighting};
+use pinscribe_fields::{Cause, Conventions, Evidence, Reading, Record, Source, Term, Value};
+use pinscribe_proto::{Label, Photo, Scope, Sighting};
 use pinscribe_text::cluster::Clustering;
 use pinscribe_text::essence;
 use rayon::prelude::*;
 
-use crate::export::Standing;
+use crate::decisions::Amendments;
 use crate::profile::Profile;
 use crate::specimens::{Specimen, placement};
+use crate::standing::{Review, Standing};
 use crate::{Catalogue, Holdings, Journal, Ledger, Result, ids, manifest, publish};
 use identities::{Identities, Summary};
 pub use occurrence::Occurrence;
 
 /// How many specimens are worked on at a time.
 pub const CHUNK: usize = 2000;
-const OCR_REMARK: &str = "verbatimLabel is unreviewed OCR output";
 const IN_ADDRESS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 
 pub struct Collection {
@@ -51,9 +51,14 @@ pub struct Read {
     pub codes: Vec<String>,
     pub reading: Arc<Reading>,
     pub needs_review: bool,
+    pub review: Option<Review>,
 }
 
 impl Read {
+    pub fn is_confirmed(&self) -> bool {
+        matches!(self.review, Some(Review::Confirmed | Review::Illegible))
+    }
+
     pub fn evidence(&self) -> Evidence<'_> {
         Evidence { reading: &self.reading, codes: &self.codes }
     }
@@ -142,31 +147,59 @@ impl Collection {
         Ok(collection)
     }
 
+    /// With the labels that people have added. None for a file that failed.
     pub fn photo_of(&self, seen: &Sighting) -> Result<Option<Photo>> {
-        match self.replacements.get(&seen.image_id) {
-            _ if !seen.error.is_empty() => Ok(None),
-            Some(photo) => Ok(Some(photo.clone())),
-            None => self.catalogue.photo_of(seen).map(Some),
-        }
+        let mut photo = match self.replacements.get(&seen.image_id) {
+            _ if !seen.error.is_empty() => return Ok(None),
+            Some(photo) => photo.clone(),
+            None => self.catalogue.photo_of(seen)?,
+        };
+        self.journal.decisions.amend(&mut photo);
+        Ok(Some(photo))
+    }
+
+    pub fn standing<'a>(&'a self, label: &'a Label) -> Standing<'a> {
+        Standing::of(&self.clustering, &self.journal.decisions, label)
+    }
+
+    /// Parses a text as people have said that it is to be read.
+    pub fn parse(&self, text: &str, amendments: &Amendments) -> Reading {
+        let mut reading = self.profile.parser.read(text, amendments.role);
+        amendments
+            .values
+            .iter()
+            .for_each(|(&term, value)| reading.correct(term, value, text.len()));
+        reading
+    }
+
+    fn reading(&self, standing: &Standing) -> Arc<Reading> {
+        let text = if standing.review == Some(Review::Illegible) { "" } else { standing.consensus };
+        let said = standing
+            .decided_label
+            .map(|label| self.journal.decisions.amendments(label, text))
+            .unwrap_or_default();
+        let parse = || Arc::new(self.parse(text, &said));
+        let is_plain = said.role.is_none() && said.values.is_empty();
+        let shared = standing.member.filter(|member| {
+            is_plain && member.cluster.size > 1 && member.cluster.consensus == text
+        });
+        shared.map_or_else(parse, |member| self.readings[member.group].get_or_init(parse).clone())
     }
 
     fn read(&self, photos: &[Option<Photo>]) -> Vec<Read> {
         let mut all = vec![];
         for (image, photo) in photos.iter().enumerate() {
             for (at, label) in photo.iter().flat_map(|photo| &photo.labels).enumerate() {
-                let standing = Standing::of(&self.clustering, label);
-                let parse = || Arc::new(self.profile.parser.read(standing.consensus, None));
-                let shared = standing.member.filter(|member| member.cluster.size > 1);
-                all.push(Read {
+                let standing = self.standing(label);
+                all.extend((standing.review != Some(Review::Removed)).then(|| Read {
                     place: (image, at),
                     id: label.id.clone(),
                     text: standing.consensus.into(),
                     codes: label.codes.iter().map(|code| code.text.clone()).collect(),
-                    reading: shared.map_or_else(parse, |member| {
-                        self.readings[member.group].get_or_init(parse).clone()
-                    }),
+                    reading: self.reading(&standing),
                     needs_review: standing.needs_review,
-                });
+                    review: standing.review,
+                }));
             }
         }
         all
@@ -213,7 +246,7 @@ impl Collection {
         dossier.check_images();
         dossier.exported = self.identities.give(at, &mut dossier.record, &self.catalogue)?;
         if let Some(exported) = &dossier.exported {
-            exported.report_changes(&mut dossier.record);
+            exported.report_changes(&dossier.confirmed(), &mut dossier.record);
         }
         Ok(dossier)
     }
@@ -237,12 +270,13 @@ impl Collection {
     fn describe(&self, dossier: &mut Dossier) {
         let mut texts: Vec<(&str, &str)> = vec![];
         for read in &dossier.labels {
-            let photo = dossier.photos[read.place.0].as_ref();
-            let own = photo.map_or("", |photo| &photo.labels[read.place.1].text);
+            let own = if read.review.is_some() { &read.text } else { &dossier.label(read).text };
             // A label that is in two of the photos counts once.
             let is_repeat =
                 read.place.0 > 0 && texts.iter().any(|(consensus, _)| *consensus == read.text);
-            texts.extend((!own.is_empty() && !is_repeat).then_some((read.text.as_str(), own)));
+            texts.extend(
+                (!own.is_empty() && !is_repeat).then_some((read.text.as_str(), own.as_str())),
+            );
         }
         let verbatim = Vec::from_iter(texts.iter().map(|(_, own)| *own)).join("\n\n");
         let address = self.profile.text("media-url").trim_end_matches('/');
@@ -256,10 +290,20 @@ impl Collection {
                 format!("{address}/{}", utf8_percent_encode(file_name(seen), IN_ADDRESS))
             }));
         media.dedup();
+        let by_hand = dossier.labels.iter().filter(|read| read.is_confirmed()).count();
+        let origin = match by_hand {
+            0 if dossier.labels.iter().all(|read| read.review.is_none()) => {
+                "verbatimLabel is unreviewed OCR output"
+            }
+            _ if dossier.labels.iter().all(|read| read.is_confirmed() || read.text.is_empty()) => {
+                "verbatimLabel was transcribed or confirmed by a person"
+            }
+            _ => "verbatimLabel is OCR output, partly confirmed by a person",
+        };
         let record = &mut dossier.record;
         if !verbatim.is_empty() {
             let remarks =
-                Vec::from_iter(record.get(Term::OccurrenceRemarks).into_iter().chain([OCR_REMARK]))
+                Vec::from_iter(record.get(Term::OccurrenceRemarks).into_iter().chain([origin]))
                     .join(" | ");
             record.set(Term::OccurrenceRemarks, remarks, Source::System);
         }
@@ -287,6 +331,10 @@ impl Collection {
         names.chain(listed).any(|text| sensitive.is_named_in(text))
     }
 
+    pub fn occurrence_id(&self, at: usize) -> &str {
+        self.identities.occurrence_id(at)
+    }
+
     /// The exported occurrences that no specimen stands for any more.
     pub fn orphans(&self) -> &[crate::catalogue::exported::Exported] {
         &self.identities.orphans
@@ -296,8 +344,22 @@ impl Collection {
 impl Dossier<'_> {
     /// The terms whose values a person gave or confirmed.
     pub fn confirmed(&self) -> Vec<Term> {
-        let by_hand = self.record.values.iter().filter(|(_, value)| value.source == Source::Person);
-        by_hand.map(|(&term, _)| term).collect()
+        let is_confirmed = |value: &Value| match value.source {
+            Source::Label(at, _) => self.labels[at].is_confirmed() && !value.is_assumed,
+            _ => value.source == Source::Person,
+        };
+        self.record
+            .values
+            .iter()
+            .filter(|(_, value)| is_confirmed(value))
+            .map(|(&term, _)| term)
+            .collect()
+    }
+
+    /// What the stages found of one of its labels.
+    pub fn label(&self, read: &Read) -> &Label {
+        let photo = self.photos[read.place.0].as_ref();
+        &photo.expect("a label is on a photo").labels[read.place.1]
     }
 
     fn check_images(&mut self) {

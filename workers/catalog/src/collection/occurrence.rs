@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pinscribe_fields::{Cause, Identification, Record, Source, Term};
+use pinscribe_fields::{Cause, Identification, Record, Term};
 use serde::{Deserialize, Serialize};
 
 use super::Dossier;
@@ -92,9 +92,8 @@ impl Occurrence {
     }
 
     /// A value that was exported may change only by a person's hand.
-    pub(super) fn report_changes(&self, record: &mut Record) {
-        let is_by_hand =
-            |term| record.values.get(&term).is_some_and(|value| value.source == Source::Person);
+    pub(super) fn report_changes(&self, confirmed: &[Term], record: &mut Record) {
+        let is_by_hand = |term| confirmed.contains(&term);
         let follows_another = |term: Term| match term {
             Term::Year | Term::Month | Term::Day | Term::CountryCode | Term::EventId => true,
             Term::Genus

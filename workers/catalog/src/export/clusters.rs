@@ -4,78 +4,16 @@ use std::cmp::Reverse;
 use std::io::Write;
 use std::path::Path;
 
-use pinscribe_proto::{Label, plain_name};
-use pinscribe_text::cluster::{Agreement, Clustering, Member, Transcript};
+use pinscribe_text::cluster::Clustering;
 use serde::Serialize;
 
+use super::Draft;
 use super::spreadsheet::{Sheet, tab_separated};
-use super::{Draft, transcript};
 use crate::Result;
+use crate::standing::Standing;
 
 const COLUMNS: [&str; 7] =
     ["cluster", "size", "to_review", "consensus", "series", "most_distant", "distance"];
-/// Flags that say only that the reader was unsure, which the label's copies can settle.
-const LIFTED_BY_COPIES: [&str; 3] = ["doubtful", "differs_from_cluster", "unconfirmed"];
-
-/// A label's place in the clustering, and whether pinscribe vouches for its consensus.
-#[derive(Serialize)]
-pub struct Standing<'a> {
-    pub cluster: Option<String>,
-    cluster_size: usize,
-    pub consensus: &'a str,
-    series: Option<&'a str>,
-    pub needs_review: bool,
-    flags: Vec<String>,
-    #[serde(skip)]
-    text: &'a str,
-    #[serde(skip)]
-    pub member: Option<Member<'a>>,
-}
-
-impl<'a> Standing<'a> {
-    pub fn of(clustering: &'a Clustering, label: &'a Label) -> Self {
-        let flags = label.flags().map(|flag| plain_name(flag.as_str_name())).collect();
-        Self::new(clustering, transcript(label), flags)
-    }
-
-    pub fn new(
-        clustering: &'a Clustering,
-        transcript: Option<Transcript<'a>>,
-        mut flags: Vec<String>,
-    ) -> Self {
-        let text = transcript.map_or("", |transcript| transcript.text);
-        let member = transcript.and_then(|transcript| clustering.find(transcript));
-        match member {
-            Some(Member { agreement: Agreement::Differs, .. }) => {
-                add_once(&mut flags, "differs_from_cluster");
-            }
-            Some(Member { cluster, .. }) if cluster.is_vouched && cluster.size > 1 => {
-                flags.retain(|flag| !LIFTED_BY_COPIES.contains(&flag.as_str()));
-            }
-            Some(Member { cluster, .. }) if !cluster.is_vouched && flags.is_empty() => {
-                add_once(&mut flags, "unconfirmed");
-            }
-            _ => {}
-        }
-        let group = member.map(|member| &clustering.groups()[member.group]);
-        Self {
-            cluster: group.map(|group| group.id.to_string()),
-            cluster_size: group.map_or(1, |group| group.size),
-            consensus: member.map_or(text, |member| &member.cluster.consensus),
-            series: member.and_then(|member| member.cluster.series.as_deref()),
-            needs_review: !flags.is_empty(),
-            flags,
-            text,
-            member,
-        }
-    }
-}
-
-fn add_once(flags: &mut Vec<String>, new: &str) {
-    if !flags.iter().any(|flag| flag == new) {
-        flags.push(new.into());
-    }
-}
 
 #[derive(Clone, Default)]
 struct Seen {

@@ -17,11 +17,9 @@ use serde::Serialize;
 use crate::collection::Dossier;
 use crate::{Collection, Ledger, Result};
 use clusters::ClusterFiles;
-pub use clusters::Standing;
 pub use destination::{Destination, Draft};
 use fields::LabelFields;
 use report::Report;
-pub use rows::transcript;
 use rows::{ImageRow, LabelRow, SpecimenRow};
 use spreadsheet::Sheet;
 
@@ -70,19 +68,19 @@ struct Files<'a> {
 }
 
 impl Files<'_> {
-    /// `fields` has an entry for each of the photo's labels.
+    /// `fields` has an entry for each label that counts, with its place in the photo.
     async fn add_image(
         &mut self,
         (sighting, photo): (&Sighting, Option<&Photo>),
         specimen: Option<&str>,
-        fields: Vec<LabelFields<'_>>,
+        fields: Vec<(usize, LabelFields<'_>)>,
     ) -> Result<()> {
-        let image = ImageRow::new(sighting, photo, specimen, &self.collection.holdings);
-        let labels = photo.iter().flat_map(|photo| &photo.labels).zip(fields);
-        let clustering = &self.collection.clustering;
-        let labels = Vec::from_iter(
-            labels.map(|(label, fields)| LabelRow::new(label, &image, clustering, fields)),
-        );
+        let mut image = ImageRow::new(sighting, photo, specimen, &self.collection.holdings);
+        image.labels = fields.len();
+        let row = |(at, fields): (usize, _)| {
+            Some(LabelRow::new(&photo?.labels[at], &image, self.collection, fields))
+        };
+        let labels = Vec::from_iter(fields.into_iter().filter_map(row));
         self.image_lines.json_line(&image)?;
         self.image_sheet.add(&image)?;
         for label in &labels {
@@ -146,8 +144,9 @@ pub async fn write(
             {
                 let own =
                     dossier.labels.iter().zip(&records).filter(|(read, _)| read.place.0 == at);
-                let fields = own
-                    .map(|(read, record)| LabelFields::new(record, read.reading.role, &read.text));
+                let fields = own.map(|(read, record)| {
+                    (read.place.1, LabelFields::new(record, read.reading.role, &read.text))
+                });
                 files.add_image(image, Some(&dossier.specimen.id), fields.collect()).await?;
             }
         }

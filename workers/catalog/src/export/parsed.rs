@@ -70,7 +70,7 @@ impl<'a> ParsedFiles<'a> {
         let mut json = serde_json::to_vec(&row).expect("a row is plain data");
         json.push(b'\n');
 
-        let role = format!("{:?}", reading.role).to_lowercase();
+        let role = reading.role.name();
         let problems = Vec::from_iter(record.problems.iter().map(ToString::to_string)).join(" | ");
         let value = |term: Term| match record.get(term).unwrap_or_default() {
             number if term.is_number() => number.into(),

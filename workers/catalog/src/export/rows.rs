@@ -2,29 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pinscribe_proto::{Flag, Label, Photo, Rect, Script, Side, Sighting, plain_name};
-use pinscribe_text::cluster::{Clustering, Transcript};
+use pinscribe_proto::{Label, Photo, Rect, Script, Side, Sighting, plain_name};
 use serde::Serialize;
 
-use super::clusters::Standing;
 use super::crop_path;
 use super::fields::{LabelFields, SpecimenFields};
-use crate::Holdings;
 use crate::collection::Dossier;
 use crate::specimens::placement;
-
-/// What clustering knows of a label, unless it says nothing.
-pub fn transcript(label: &Label) -> Option<Transcript<'_>> {
-    let code = label.codes.first().map_or("", |code| &code.text);
-    let by_hand = matches!(label.script(), Script::Handwritten | Script::Mixed);
-    let stands_alone = by_hand || label.flags().any(|flag| flag == Flag::CutOff);
-    (!label.text.is_empty()).then_some(Transcript {
-        text: &label.text,
-        confidences: &label.confidences,
-        code,
-        stands_alone,
-    })
-}
+use crate::standing::Standing;
+use crate::{Collection, Holdings};
 
 fn whole_pixels(rect: &Rect) -> [u32; 4] {
     [rect.x0, rect.y0, rect.x1, rect.y1].map(|edge| edge.round() as u32)
@@ -82,7 +68,7 @@ pub struct ImageRow<'a> {
     side: Option<String>,
     width: Option<u32>,
     height: Option<u32>,
-    labels: usize,
+    pub labels: usize,
     rulers: Vec<[u32; 4]>,
     px_per_cm: Option<f32>,
     models: Option<&'a BTreeMap<String, String>>,
@@ -114,7 +100,7 @@ impl<'a> ImageRow<'a> {
                 .then(|| plain_name(placement.side().as_str_name())),
             width: photo.map(|photo| photo.width),
             height: photo.map(|photo| photo.height),
-            labels: photo.map_or(0, |photo| photo.labels.len()),
+            labels: 0,
             rulers: photo.iter().flat_map(|photo| &photo.rulers).map(whole_pixels).collect(),
             px_per_cm: None,
             models: photo.and_then(|photo| Some(&photo.recipe.as_ref()?.models)),
@@ -158,7 +144,7 @@ impl<'a> LabelRow<'a> {
     pub fn new(
         label: &'a Label,
         image: &'a ImageRow,
-        clustering: &'a Clustering,
+        collection: &'a Collection,
         fields: LabelFields<'a>,
     ) -> Self {
         Self {
@@ -181,7 +167,7 @@ impl<'a> LabelRow<'a> {
             text: &label.text,
             confidence: label.confidence(),
             character_confidences: &label.confidences,
-            standing: Standing::of(clustering, label),
+            standing: collection.standing(label),
             fields,
             crop: crop_path(&label.id),
             lines_reread: label.lines_reread,

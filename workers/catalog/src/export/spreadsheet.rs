@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::Draft;
 use crate::Result;
 
-pub(super) const LABEL_COLUMNS: [&str; 18] = [
+pub(super) const LABEL_COLUMNS: [&str; 20] = [
     "id",
     "specimen",
     "image",
@@ -30,6 +30,8 @@ pub(super) const LABEL_COLUMNS: [&str; 18] = [
     "flags",
     "rotate_cw",
     "crop",
+    "review",
+    "reviewed_by",
 ];
 pub(super) const IMAGE_COLUMNS: [&str; 8] =
     ["image", "specimen", "specimen_name", "pin_order", "side", "labels", "status", "error"];

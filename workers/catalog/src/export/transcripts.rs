@@ -6,10 +6,11 @@ use pinscribe_text::cluster::Clustering;
 use pinscribe_text::labels::Label;
 use serde::Serialize;
 
-use super::clusters::{ClusterFiles, Standing};
+use super::clusters::ClusterFiles;
 use super::spreadsheet::Sheet;
 use super::{Draft, Totals};
 use crate::Result;
+use crate::standing::Standing;
 
 const COLUMNS: [&str; 8] =
     ["id", "text", "cluster", "cluster_size", "consensus", "series", "needs_review", "flags"];

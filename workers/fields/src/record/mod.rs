@@ -11,7 +11,7 @@ use pinscribe_text::essence;
 use serde::Serialize;
 
 use crate::calendar::{Conventions, Interval};
-use crate::gazetteer::{GAZETTEER, Level};
+use crate::gazetteer::GAZETTEER;
 use crate::label::Parser;
 use crate::reading::{Quote, Reading};
 use crate::scan::Scan;
@@ -315,10 +315,7 @@ impl Record {
             match term {
                 Term::EventDate => self.set_date_parts(text.parse().ok()),
                 Term::Country if is_news => {
-                    let meanings = GAZETTEER.names.get(&Scan::key(text)).into_iter().flatten();
-                    let codes =
-                        Vec::from_iter(meanings.filter(|(place, _)| place.level == Level::Country));
-                    let code = if let [(place, _)] = codes[..] { place.country } else { "" };
+                    let code = GAZETTEER.code_of(text).unwrap_or_default();
                     if self.get(Term::CountryCode) != Some(code) {
                         dependents(term)
                             .iter()

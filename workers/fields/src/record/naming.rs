@@ -189,6 +189,9 @@ impl Record {
             self.set(Term::ScientificName, name, Source::Person);
         }
         self.complete_name(checklist);
+        if chosen.is_some_and(|entry| entry.found.name.as_ref().is_some_and(|name| name.is_said)) {
+            self.problems.retain(|problem| problem.cause != Cause::UnlistedName);
+        }
 
         // A determiner may have a label to themselves.
         named.extend(chosen);

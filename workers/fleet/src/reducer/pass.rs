@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use pinscribe_catalog::export::transcript;
+use pinscribe_catalog::standing::transcript;
 use pinscribe_catalog::{Book, Catalogue};
 use pinscribe_proto::Collection;
 use pinscribe_runtime::results::Reduction;

@@ -166,7 +166,8 @@ mod tests {
     /// Each location with the first letter of its image, or `!` where it failed.
     async fn outcome(segments: impl Iterator<Item = &[Task]>) -> String {
         let (folder, store) = (tempfile::tempdir().unwrap(), Store::new(Arc::new(InMemory::new())));
-        let ledger = Ledger::open(store, &folder.path().join("c"), Fence::Lock).await.unwrap();
+        let ledger =
+            Ledger::open(store, &folder.path().join("c"), Fence::CreateOnly).await.unwrap();
         let mut copies = Copies::default();
         for tasks in segments {
             let mut settlement = Settlement::new(&ledger.catalogue, &mut copies);

@@ -142,7 +142,7 @@ pub async fn run(options: Options) -> Result<ExitCode> {
 
     let (read, catalogue) = (replacements.len(), &before.catalogue);
     let holdings = Holdings::clone(&before.holdings);
-    let clustering = reduce::run(catalogue, &holdings, &replacements)?;
+    let clustering = reduce::run(catalogue, &holdings, &before.journal.decisions, &replacements)?;
     let after = Collection::with_replacements(
         place.ledger(),
         before.journal.clone(),

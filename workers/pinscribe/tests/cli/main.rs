@@ -6,6 +6,7 @@ mod models;
 mod outputs;
 mod reading;
 mod records;
+mod review;
 mod second_run;
 mod specimens;
 mod support;

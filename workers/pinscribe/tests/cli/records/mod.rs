@@ -4,7 +4,6 @@ mod formats;
 mod weeks;
 
 use std::collections::BTreeMap;
-use std::process::Command;
 
 use image::RgbImage;
 use pinscribe_synth::BarcodeFormat;
@@ -36,7 +35,7 @@ pub fn cells<'a>(rows: &'a [Row], column: &str) -> Vec<&'a str> {
 
 impl Desk {
     /// Two specimens of each of two events and two taxa.
-    fn with_specimens() -> Self {
+    pub fn with_specimens() -> Self {
         let desk = Self::new();
         for (number, labels) in
             (1..).zip([[KENYA, BEE], [KENYA, BEETLE], [PERU, BEE], [PERU, BEETLE]])
@@ -47,13 +46,13 @@ impl Desk {
     }
 
     /// A command on the folder `out`, given as words parted by spaces.
-    fn on_results(&self, words: &str, status: i32) -> String {
+    pub fn on_results(&self, words: &str, status: i32) -> String {
         let mut words = Vec::from_iter(words.split(' '));
         words.insert(1, "out");
         finish(&mut self.command(&words), status)
     }
 
-    fn export(&self, format: &str, name: &str, options: &str) -> Vec<Row> {
+    pub fn export(&self, format: &str, name: &str, options: &str) -> Vec<Row> {
         self.on_results(
             format!("export --format {format} --out {name}.csv {options}").trim_end(),
             0,
@@ -61,17 +60,14 @@ impl Desk {
         self.table(name)
     }
 
-    fn table(&self, name: &str) -> Vec<Row> {
+    pub fn table(&self, name: &str) -> Vec<Row> {
         csv_rows(&self.text(&format!("{name}.csv")))
     }
 
     fn read_back(&self, name: &str) -> Value {
-        let mut python = Command::new("python3");
+        let mut python = pinscribe_rig::python_with_readers();
         python.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/records/read_back.py"));
-        python
-            .arg(self.path(name))
-            .env("PYTHONPATH", &*pinscribe_rig::READERS)
-            .env("PYTHONWARNINGS", "ignore");
+        python.arg(self.path(name));
         serde_json::from_str(&finish(&mut python, 0)).unwrap()
     }
 }

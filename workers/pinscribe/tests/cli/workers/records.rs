@@ -5,9 +5,10 @@ use pinscribe_rig::{STAGES, until};
 
 use super::{put, rig};
 use crate::records::{BEE, cells, csv_rows, specimen};
+use crate::review::App;
 
 #[test]
-fn the_workers_store_takes_manifests_withdrawals_and_recorded_exports() {
+fn the_workers_store_takes_manifests_decisions_withdrawals_and_recorded_exports() {
     let mut rig = rig();
     let photo =
         |number, shot| encode_jpeg(&specimen(number, ["KENYA, Kaimosi\n13 May 72", BEE], shot), 90);
@@ -35,6 +36,11 @@ fn the_workers_store_takes_manifests_withdrawals_and_recorded_exports() {
         (cells(&first, "eventDate"), cells(&first, "collectionCode")),
         (vec!["1972-05-13"; 3], vec!["Bees"; 3])
     );
+
+    let app = App::start(rig.pinscribe(&["review"]));
+    let bees = app.find("Baker").into_iter().find(|hit| hit["size"] == 3).unwrap();
+    app.give_text("cFirst", &bees, &BEE.replace("Baker", "Báker"));
+    assert_eq!(cells(&export("reviewed.csv", &["--changes"]), "identifiedBy"), ["Báker"; 3]);
 
     put(&rig, "photos/1.jpg", photo(1, 1));
     rig.run(&submit);

@@ -1,0 +1,100 @@
+//! `pinscribe review`.
+
+use std::net::{IpAddr, SocketAddr};
+use std::path::PathBuf;
+
+use anstream::println;
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use futures_util::FutureExt;
+use pinscribe_catalog::{Book, Follower, ResultFolder};
+use pinscribe_fleet::{Storage, stop_signal};
+use pinscribe_review::{Access, Accounts, Desk, Originals};
+use pinscribe_runtime::sources;
+use tokio::net::TcpListener;
+
+use crate::place::{Place, PlaceOptions};
+use crate::say;
+
+const USUAL_ADDRESS: ([u8; 4], u16) = ([127, 0, 0, 1], 9470);
+
+#[derive(Args)]
+pub struct Options {
+    /// Any address but loopback needs --accounts or --user-header [default: 127.0.0.1:9470, or any free port]
+    #[arg(long = "listen", value_name = "ADDRESS")]
+    address: Option<SocketAddr>,
+    /// A table of who may sign in, with the columns name, role (curator or volunteer) and token
+    #[arg(long, value_name = "FILE")]
+    accounts: Option<PathBuf>,
+    /// The header in which a proxy names the person, for single sign-on
+    #[arg(long, value_name = "NAME", requires = "trusted_proxy")]
+    user_header: Option<String>,
+    /// The addresses that the proxy connects from, separated by commas
+    #[arg(long, value_name = "IP", value_delimiter = ',', requires = "user_header")]
+    trusted_proxy: Vec<IpAddr>,
+    /// A volunteer's decision on more labels than this waits for a curator
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    large_cluster: usize,
+    #[command(flatten)]
+    place: PlaceOptions,
+}
+
+async fn follow(place: &PlaceOptions) -> Result<(Follower, Originals)> {
+    let Some(dir) = &place.dir else {
+        let storage = Storage::open(&place.connection)?;
+        storage.check_format().await?;
+        let follower = storage.follow().await?;
+        let read = move |seen| {
+            let storage = storage.clone();
+            async move { storage.original(&seen).await }.boxed()
+        };
+        return Ok((follower, Box::new(read)));
+    };
+    ensure!(ResultFolder::exists(dir), "{} is no result folder", dir.display());
+    let follower = ResultFolder::follow(dir).await?;
+    ensure!(follower.ledger.catalogue.has_photos()?, "{} holds no photos' results", dir.display());
+    let read = |seen: pinscribe_proto::Sighting| {
+        async move { sources::at(&seen.location).await.map_err(|cause| cause.to_string())?.read().await }.boxed()
+    };
+    Ok((follower, Box::new(read)))
+}
+
+pub async fn run(options: Options) -> Result<()> {
+    let read = |path: &PathBuf| {
+        std::fs::read(path)
+            .map_err(Into::into)
+            .and_then(|file| Accounts::parse(&file))
+            .with_context(|| format!("cannot use {}", path.display()))
+    };
+    let accounts = options.accounts.as_ref().map(read).transpose()?;
+    let address = options.address.unwrap_or(USUAL_ADDRESS.into());
+    let access = Access::new(
+        address,
+        accounts,
+        options.user_header.as_deref().map(|header| (header, options.trusted_proxy)),
+    )?;
+    let choices =
+        [Some(address), options.address.is_none().then_some(SocketAddr::new(address.ip(), 0))];
+    let listener = TcpListener::bind(&Vec::from_iter(choices.into_iter().flatten())[..]).await;
+    let listener = listener.with_context(|| format!("cannot listen on {address}"))?;
+
+    say("loading");
+    let (follower, originals) = follow(&options.place).await?;
+    let noted = || follower.ledger.catalogue.applied_of(Book::Journal);
+    let (before, desk) = (
+        noted()?,
+        Desk::open(follower.ledger.clone(), originals, options.large_cluster, say).await?,
+    );
+    let stop = stop_signal()?;
+    println!("review at http://{}/", listener.local_addr()?);
+    pinscribe_review::serve(listener, desk, access, stop).await?;
+    if options.place.dir.is_some() && noted()? != before {
+        let refresh = async { Place::open(options.place).await?.refresh().await };
+        if let Err(cause) = refresh.await {
+            say(&format!(
+                "the decisions are stored, and will be in the files of the next run: {cause:#}"
+            ));
+        }
+    }
+    Ok(())
+}
