@@ -1,4 +1,4 @@
-//! Load tests of parsing and exporting. `docs/measurements.md` has the commands. Needs GNU time.
+//! Load tests of parsing, exporting and reviewing. `docs/measurements.md` has the commands. Needs GNU time.
 
 mod collection;
 
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use clap::{Parser, ValueEnum};
-use pinscribe_rig::finish;
+use pinscribe_rig::{finish, python_with_browser};
 use pinscribe_synth::{Generator, Rng};
 use serde_json::json;
 
@@ -15,7 +15,7 @@ use serde_json::json;
 struct Options {
     #[arg(default_value = "parse")]
     scenario: Scenario,
-    /// Labels to parse, or specimens to export
+    /// Labels to parse, or specimens of three labels each
     #[arg(long, default_value_t = 650_000)]
     count: u64,
     /// Work in this folder and keep it
@@ -32,6 +32,8 @@ enum Scenario {
     Parse,
     /// `pinscribe export` in each format, with its global pass
     Export,
+    /// `pinscribe review` in Chromium: from a key to the next cluster, and search
+    Review,
 }
 
 fn time(folder: &Path, words: &str) {
@@ -52,8 +54,16 @@ fn main() {
             fs::write(folder.join("in.jsonl"), String::from_iter(lines)).unwrap();
             time(folder, "parse in.jsonl --out parsed --years 1900-1999");
         }
+        Scenario::Review => {
+            if !folder.join("results").exists() {
+                collection::write(&folder.join("results"), options.count, true);
+            }
+            let mut python = python_with_browser(env!("CARGO_BIN_EXE_pinscribe"));
+            python.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/../../loadtest/review.py"));
+            print!("{}", finish(python.current_dir(folder), 0));
+        }
         Scenario::Export => {
-            collection::write(&folder.join("results"), options.count);
+            collection::write(&folder.join("results"), options.count, false);
             for format in [
                 "dwca --out a.zip",
                 "specify --out sp.csv",

@@ -27,13 +27,30 @@ function stage(item) {
   const [first, second] = item.members;
   const figure = (member, reading) => h("figure", viewer(h("img", { src: cropOf(member), alt: "The label" })), caption(member, reading));
   if (second) {
-    const reading = (member, other) => h("pre", differences(member.read, member.read === other.read ? item.text : other.read));
+    const isPlain = first.read === item.text && second.read === item.text;
+    const reading = (member, other) => !isPlain && h("pre", differences(member.read, member.read === other.read ? item.text : other.read));
     return h("div.pair", figure(first, reading(first, second)), figure(second, reading(second, first)));
   }
-  const isDoubtful = item.confidences?.some((confidence) => confidence < SURE);
-  const reading = isDoubtful ? marked(first.read, (at) => item.confidences[at] < SURE) : first.read !== item.text && differences(first.read, item.text);
+  const reading = first.read && first.read !== item.text && h("figcaption", h("pre.source", "Read as ", differences(oneLine(first.read), oneLine(item.text))));
   const photo = photoViewer(first.image, item.photo_size, [{ box: first.box, classes: "open" }]);
-  return h("div.pair.single", figure(first), h("figure", photo, reading && h("figcaption", h("pre.source", reading.map((part) => (part.nodeType ? part : oneLine(part)))))));
+  return h("div.pair.single", figure(first), h("figure", photo, reading));
+}
+
+/** Puts the reader's doubts behind the text, as far as that has not been changed. The cursor is at the first. */
+function withDoubts(editor, item) {
+  const [backdrop, read] = [h("pre", { "aria-hidden": "true" }), [...item.text]];
+  const isDoubtful = (at) => item.confidences?.[at] < SURE && read[at].trim();
+  const draw = () => {
+    const now = [...editor.value];
+    const sameUpTo = now.findIndex((character, at) => character !== read[at]) >>> 0;
+    const sameFrom = now.findLastIndex((character, at) => character !== read[at + read.length - now.length]);
+    fill(backdrop, marked(editor.value, (at) => (at < sameUpTo ? isDoubtful(at) : at > sameFrom && isDoubtful(at + read.length - now.length))));
+  };
+  editor.addEventListener("input", draw);
+  draw();
+  const first = read.findIndex((_, at) => isDoubtful(at));
+  if (first >= 0) editor.selectionStart = editor.selectionEnd = read.slice(0, first + 1).join("").length;
+  return h("div.editor", backdrop, editor);
 }
 
 /** The members after the first two, fetched as they are scrolled to. */
@@ -101,7 +118,12 @@ export function clusterView(item, flow) {
     });
   }
 
-  const write = (text) => ((editor.value = text), editor.focus(), parse());
+  function write(text) {
+    editor.value = text;
+    editor.focus();
+    editor.dispatchEvent(new Event("input"));
+    draw();
+  }
 
   function draw() {
     const { found, text, questions, said } = draft.parsed;
@@ -167,7 +189,7 @@ export function clusterView(item, flow) {
   }
 
   async function merge() {
-    const other = await pick("Merge with…", editor.value, (hit) => hit.key && hit.key !== item.key);
+    const other = await pick("Merge with…", { text: editor.value, picture: cropOf(member()), keep: (hit) => hit.key && hit.key !== item.key });
     if (!other) return;
     draft.mergesWith = other;
     write(other.size > item.size || !other.need ? other.text : editor.value);
@@ -188,10 +210,10 @@ export function clusterView(item, flow) {
   const insert = (sign) => () => (editor.focus(), document.execCommand("insertText", false, sign));
   const signs = SIGNS.map(([key, sign]) => ({ key, name: `Type ${sign}`, sign, hidden: true, run: insert(sign) }));
   draw();
-  if (item.flags.includes("handwriting") || proposal) parse();
+  if (item.size === 1 || proposal) parse();
   return {
     element: h("div.columns",
-      h("div.stack", heading(item), banners, pair, editor,
+      h("div.stack", heading(item), banners, pair, withDoubts(editor, item),
         h("div.row", signs.map(({ key, sign, run }) => h("button", { onclick: run, tabindex: -1 }, `${sign} `, keyName(key))),
           h("small", "Type to correct it. Shift Enter begins a line."),
           h("button.main.end", { onclick: accept, tabindex: -1 }, proposal ? "Approve" : item.size > 1 ? `Accept for all ${item.size.toLocaleString()}` : "Accept")),
@@ -214,7 +236,7 @@ export function clusterView(item, flow) {
       { key: "o", name: "Open the specimen", hidden: true, run: () => (location.hash = `#/specimen/${member().specimen}`) },
       { key: "l", name: "Choose the role", hidden: true, run: chooseRole },
       { key: "t", name: "Go to the text", hidden: true, run: () => editor.focus() },
-      { key: "u", name: "Go to the fields", hidden: true, run: () => panel.querySelector("input, select").focus() },
+      { key: "u", name: "Go to the fields", hidden: true, run: () => panel.querySelector("textarea, select").focus() },
       ...viewerCommands(() => [...pair.querySelectorAll(".viewer")].slice(0, item.size)),
       ...signs,
       ...Array.from({ length: MOST_CHOICES }, (_, at) => ({ key: `${at + 1}`, hidden: true, run: () => onDigit(at) })),

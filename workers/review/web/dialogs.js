@@ -17,7 +17,8 @@ export function dialog(title, build, classes = "") {
     element.append(h("div.stack", h("div.row", h("h1", title), h("button.quiet.end", { onclick: () => close(), tabindex: -1 }, keyName("Escape"), " Close")), content));
     element.oncancel = (event) => (event.preventDefault(), close());
     document.body.append(element);
-    setCommands("dialog", commands);
+    addEventListener("hashchange", () => element.isConnected && close(), { once: true });
+    setCommands("dialog", [...commands, { key: "Escape", run: () => close() }]);
     element.showModal();
     (element.querySelector("input") ?? element).focus();
   });

@@ -18,6 +18,7 @@ const NAMES = {
 };
 
 const nameOf = (term) => NAMES[term] ?? term[0].toUpperCase() + term.slice(1).replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
+const plain = (text) => text.replace(/[^\p{L}\p{N}]/gu, "");
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 
 /** The question that the digit keys answer. */
@@ -49,13 +50,13 @@ export function fieldTable(found, { questions, confirmed, quote, set }) {
     let value = `${found.fields[term] ?? ""}`;
     const tone = found.assumed.includes(term) ? "assumed" : confirmed.includes(term) ? "confirmed" : "";
     const commit = () => input.value !== value && set(term, (value = input.value).trim() || NO_VALUE);
-    const input = h(`input.${tone}`, {
-      id: `field-${term}`, value, title: tone, spellcheck: "false", autocomplete: "off", onchange: commit,
+    const input = h(`textarea.${tone}`, {
+      id: `field-${term}`, value, rows: 1, title: tone, spellcheck: "false", onchange: commit,
       onkeydown: (event) => event.key === "Enter" && input.value !== value && (event.preventDefault(), commit()),
     });
     const source = quote(term) && oneLine(quote(term));
-    const isNews = source && source.replaceAll(" / ", " ") !== value;
-    return [h("label", { for: input.id, title: term }, nameOf(term)), input, isNews && h("small", { title: source }, `from ${source}`)];
+    const origin = source && plain(source) !== plain(value) && `${tone === "assumed" ? "assumed " : ""}from ${source}`;
+    return [h("label", { for: input.id, title: term }, nameOf(term)), input, origin && h("small", { title: origin }, origin)];
   };
   const add = h("select", {
     "aria-label": "Add a field",

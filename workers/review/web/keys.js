@@ -35,7 +35,7 @@ addEventListener("keydown", (event) => {
   const isTyping = event.target.matches("textarea, input, select");
   if (key === "Escape" && isTyping && !layers.dialog) return event.target.blur();
   if (key === "Enter" && (event.shiftKey || event.target.matches("a, button"))) return;
-  if (isTyping && !isModified && key !== "Enter") return;
+  if (isTyping && !isModified && !NEVER_MODIFIED.includes(key)) return;
   const command = (layers.dialog ?? allCommands()).find((command) => command.key === key);
   if (!command) return;
   event.preventDefault();

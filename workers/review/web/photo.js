@@ -3,6 +3,8 @@
 import { h } from "./dom.js";
 
 const STEP = 1.4;
+/** An original is decoded only for someone who stays. */
+const SHARP_AFTER = 300;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export function viewer(picture) {
@@ -50,10 +52,11 @@ function place(rect, [x0, y0, x1, y1]) {
 }
 
 /** `boxes` are `{box, classes, onclick}`. The small picture shows until the sharp one has come. */
-export function photoViewer(image, [width, height], boxes, isSharp = true) {
+export function photoViewer(image, [width, height], boxes) {
   const layer = (kind) => h("image", { href: `${kind}/${image}`, width, height, preserveAspectRatio: "none" });
   const rects = boxes.map(({ box, classes, onclick }) => place(h(`rect.${classes}`, { onclick }), box));
-  const svg = h("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "The whole photo" }, layer("thumbnail"), isSharp && layer("photo"), rects);
+  const svg = h("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "The whole photo" }, layer("thumbnail"), rects);
+  setTimeout(() => svg.isConnected && svg.firstChild.after(layer("photo")), SHARP_AFTER);
   return Object.assign(viewer(svg), { svg, rects, size: [width, height] });
 }
 

@@ -50,10 +50,10 @@ export function searchView(words) {
 }
 
 /** Resolves to the hit that the person picks. */
-export function pick(title, text, keep, first) {
+export function pick(title, { text = "", picture, keep, first }) {
   return dialog(title, (close) => {
     const entry = (hit) => hitEntry(hit, { href: "#", onclick: (event) => (event.preventDefault(), close(hit)) });
     const { element } = searcher({ words: oneLine(text), loosely: Boolean(text), keep, first, entry });
-    return { content: [element, h("small", "Enter or the arrows go to the hits, and Enter picks one.")] };
+    return { content: [h("img.lead", { src: picture, alt: "" }), element, h("small", "Enter or the arrows go to the hits, and Enter picks one.")] };
   }, "wide");
 }

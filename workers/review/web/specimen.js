@@ -66,7 +66,7 @@ export function specimenView(item, flow) {
     const { id, error } = photos[shown].image;
     if (error) return notify("A failed image cannot be moved.");
     const alone = item.images.length > 1 && { specimen: "", text: "A specimen of its own", path: "" };
-    const to = await pick("Move this image to…", "", (hit) => hit.specimen && hit.specimen !== item.id, alone);
+    const to = await pick("Move this image to…", { picture: `thumbnail/${id}`, keep: (hit) => hit.specimen && hit.specimen !== item.id, first: alone });
     if (to) await change({ specimen: subject, move: { image: id, to: to.specimen } });
   }
 
@@ -106,7 +106,7 @@ export function specimenView(item, flow) {
       flow.isQueue && { key: "s", name: "Skip", run: flow.skip },
       { key: "j", name: "Next label", run: () => entries[current() + 1]?.focus() },
       { key: "k", name: "Previous label", hidden: true, run: () => entries[current() - 1]?.focus() },
-      { key: "u", name: "Fields", run: () => record.querySelector("input, select").focus() },
+      { key: "u", name: "Fields", run: () => record.querySelector("textarea, select").focus() },
       { key: "b", name: "Box a missed label", run: box },
       { key: "v", name: "No label", run: remove },
       photos.length > 1 && { key: "n", name: "Next image", run: () => showImage(shown + 1) },

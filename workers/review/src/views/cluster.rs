@@ -158,7 +158,7 @@ pub fn cluster(board: &Board, key: Key, audited: Option<Member>) -> Answer<Value
         "is_audit": audited.is_some(),
         "need": task.map(|task| task.need).or(state.task.filter(|_| audited.is_none()).map(|(_, need)| need)),
         "text": group.text,
-        "confidences": (label.text == *group.text && standing.review.is_none() && order.len() == 1 && audited.is_none()).then_some(&label.confidences),
+        "confidences": (label.text == *group.text && standing.review.is_none() && audited.is_none()).then_some(&label.confidences),
         "size": order.len(),
         "specimens": audited.map_or_else(|| group.members.chunk_by(|a, b| a.0 == b.0).count(), |_| 1),
         "flags": standing.flags,

@@ -13,7 +13,7 @@ def press(page, *keys):
 
 
 def retype(page, text):
-    expect(page.locator("textarea")).to_be_focused()
+    expect(page.locator(".editor textarea")).to_be_focused()
     press(page, "Control+a")
     for number, line in enumerate(text.split("\n")):
         press(page, *["Shift+Enter"][: bool(number)])
@@ -49,7 +49,7 @@ with reviewing("out") as (server, browser):
     saved(second)
     press(second, "Alt+z")
     shows(second, "3 labels")
-    expect(second.locator("textarea")).to_have_value(KENYA.replace("Kaimosi", "Kaimasi"))
+    expect(second.locator(".editor textarea")).to_have_value(KENYA.replace("Kaimosi", "Kaimasi"))
     retype(second, KENYA)
     expect(second.locator("#field-locality")).to_have_value("Kaimosi")
 
@@ -63,10 +63,10 @@ with reviewing("out") as (server, browser):
     server.start()
 
     first.reload()
-    expect(first.locator("textarea")).to_have_value(KENYA.replace("Kaimosi", "Kaimosl"))
+    expect(first.locator(".editor textarea")).to_have_value(KENYA.replace("Kaimosi", "Kaimosl"))
     retype(first, KENYA.replace("Kaimosi", "<b>Kaimosi</b>"))
     press(first, "Enter")
-    expect(first.locator("textarea")).to_have_value("PERU, Tarapoto\n24 June 1984\nleg. Moreno")
+    expect(first.locator(".editor textarea")).to_have_value("PERU, Tarapoto\n24 June 1984\nleg. Moreno")
     press(first, "Alt+m")
     expect(first.locator("dialog .entry")).to_contain_text(["Tarapolo"])
     press(first, "ArrowDown", "Enter")
