@@ -42,7 +42,7 @@ def reviewing(folder: str) -> Iterator[tuple[Server, Browser]]:
 
 def sign_in(server: Server, browser: Browser, name: str, role: str = "Curator") -> Page:
     """In a browser profile of its own, by keyboard."""
-    page = browser.new_context(viewport=LAPTOP).new_page()  # type: ignore[arg-type]
+    page = browser.new_context(viewport=LAPTOP).new_page()
     page.set_default_timeout(60_000)
     page.goto(f"http://{server.address}/")
     page.wait_for_selector("input:focus")

@@ -60,7 +60,9 @@ def main() -> None:
             pressed = time.monotonic()
             page.keyboard.press("Enter")
             shown.append(page.evaluate("window.shown"))
-            page.wait_for_function("() => document.querySelector('#status').textContent === 'Saved'")
+            page.wait_for_function(
+                "() => document.querySelector('#status').textContent === 'Saved'"
+            )
             saved.append(1000 * (time.monotonic() - pressed))
         report("next cluster on screen", shown)
         report("saved", saved)

@@ -2,10 +2,9 @@
 
 import timm
 import torch
+from recipe import Batch, Merge, Residual, conv, run
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
-
-from recipe import Batch, Merge, Residual, conv, run
 
 
 class LabelFinder(nn.Module):

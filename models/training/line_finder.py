@@ -1,10 +1,9 @@
 """The line finder: a small U-shaped network over one label's crop."""
 
 import torch
+from recipe import Batch, Merge, Residual, conv, run
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, pixel_shuffle
-
-from recipe import Batch, Merge, Residual, conv, run
 
 # Line core, code, own paper, log height, then cosine and sine of the angle and of twice the angle.
 MAPS = 8

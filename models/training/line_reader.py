@@ -1,10 +1,9 @@
 """The line reader: convolutions down to one row, then along it, trained with CTC."""
 
 import torch
+from recipe import Batch, Residual, conv, run
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, ctc_loss
-
-from recipe import Batch, Residual, conv, run
 
 # The blank and the alphabet in workers/imaging/src/inputs.rs.
 CLASSES = 1 + 156

@@ -43,7 +43,7 @@ fn may_be_one_specimen(old: &Photo, new: &Photo) -> bool {
 
 impl Holdings {
     pub fn of(catalogue: &Catalogue, journal: &Journal, sightings: Vec<Sighting>) -> Result<Self> {
-        let mut memberships = catalogue.memberships()?;
+        let (memberships, mut inherited) = (catalogue.memberships()?, vec![]);
         let (withdrawn, mut current): (Vec<_>, Vec<_>) =
             sightings.into_iter().partition(|seen| journal.withdrawal(seen).is_some());
         let overwritten = catalogue.overwritten()?;
@@ -65,9 +65,7 @@ impl Holdings {
                 .map(|old| (specimen(&old), old))
                 .map(|(specimen, old)| (old, specimen))
                 .collect();
-            let inherited =
-                holdings.hand_on(catalogue, &mut current, [overwritten, said], &last)?;
-            memberships.splice(0..0, inherited);
+            inherited = holdings.hand_on(catalogue, &mut current, [overwritten, said], &last)?;
         }
         for seen in current.iter_mut().filter(|_| !journal.decisions.all.is_empty()) {
             let earlier = holdings.superseded.get(&seen.image_id).into_iter().flatten();
@@ -80,7 +78,8 @@ impl Holdings {
         let placed;
         (placed, holdings.unplaced) =
             current.into_iter().partition(|seen| seen.placement.is_some());
-        (holdings.specimens, holdings.new_memberships) = specimens::gather(placed, &memberships);
+        (holdings.specimens, holdings.new_memberships) =
+            specimens::gather(placed, &memberships, &inherited);
         Ok(holdings)
     }
 

@@ -101,15 +101,19 @@ pub fn ids_of(specimen: &Specimen) -> impl Iterator<Item = &str> {
 fn checked(name: &str, cell: &str, conventions: Conventions) -> Result<String, String> {
     let refuse = |cause: &str| format!("{name} \"{cell}\" {cause}");
     let within = |low: f64, high: f64| {
-        let number =
-            cell.replace(',', ".").parse::<f64>().ok().filter(|n| (low..=high).contains(n));
+        let number = cell
+            .replace(',', ".")
+            .replace('−', "-")
+            .parse::<f64>()
+            .ok()
+            .filter(|n| (low..=high).contains(n));
         number
             .map(|number| number.to_string())
             .ok_or_else(|| refuse(&format!("is no number from {low} to {high}")))
     };
     match (name, Term::named(name)) {
         _ if cell.is_empty() || cell == NONE => Ok(cell.into()),
-        _ if table::is_rounded(cell) => {
+        (_, term) if table::is_rounded(cell) && !term.is_some_and(Term::is_number) => {
             Err(refuse("was rounded by a spreadsheet; format the column as text"))
         }
         ("years", _) => cell
@@ -178,9 +182,11 @@ pub fn parse(file: &[u8]) -> Result<Vec<Filing>, ManifestError> {
                 said.remove("catalogNumber");
                 (Scope::Specimen, number)
             }
-            (named, _) => named.ok_or_else(|| match filings.is_empty() {
-                true => ManifestError::Empty,
-                false => ManifestError::Row(line, "it names no batch, specimen or image".into()),
+            (named, _) => named.ok_or_else(|| {
+                match is_there[..KEYS.len()].contains(&true) || said.contains_key("catalogNumber") {
+                    true => ManifestError::Row(line, "it names no batch, specimen or image".into()),
+                    false => ManifestError::Empty,
+                }
             })?,
         };
         let new = filing(scope, key, said).map_err(|cause| ManifestError::Row(line, cause))?;
@@ -254,6 +260,7 @@ mod tests {
             cause("specimen,eventDate\n1,3/5/1912")
                 .starts_with("line 2: eventDate \"3/5/1912\" can be read in more")
         );
+        assert!(cause("specimen,eventDate\n1,4527").contains("is no date"));
         assert!(cause("batch,occurrenceID\na,x").contains("one specimen"));
         assert!(cause("batch,drawer\na,1\nA,2").contains("line 2 says otherwise"));
         assert!(cause("specimen,drawer\n1.05E+11,2").contains("rounded"));

@@ -28,7 +28,12 @@ pub fn placement(sighting: &Sighting) -> &Placement {
 
 /// The specimens in the order of their first sightings, and the memberships that are new.
 /// An image that failed is part of its specimen if its name says which that is.
-pub fn gather(placed: Vec<Sighting>, earlier: &[Membership]) -> (Vec<Specimen>, Vec<Membership>) {
+/// `inherited` are those of the images that re-shot ones took the place of.
+pub fn gather(
+    placed: Vec<Sighting>,
+    earlier: &[Membership],
+    inherited: &[Membership],
+) -> (Vec<Specimen>, Vec<Membership>) {
     let mut groups: Vec<Vec<Sighting>> = vec![];
     let mut by_key = HashMap::default();
     for sighting in placed {
@@ -37,8 +42,9 @@ pub fn gather(placed: Vec<Sighting>, earlier: &[Membership]) -> (Vec<Specimen>, 
         groups[index].push(sighting);
     }
     let mut history: HashMap<&str, Vec<&Membership>> = HashMap::default();
-    earlier
+    inherited
         .iter()
+        .chain(earlier)
         .filter(|member| !member.image_id.is_empty())
         .for_each(|member| history.entry(&member.image_id).or_default().push(member));
     let past =
@@ -53,7 +59,7 @@ pub fn gather(placed: Vec<Sighting>, earlier: &[Membership]) -> (Vec<Specimen>, 
         }
     }
     for (index, images) in groups.iter().enumerate() {
-        for member in images.iter().flat_map(|image| past(image)) {
+        for member in images.iter().flat_map(&past) {
             claims.entry((&member.specimen, index)).or_default().1 += 1;
         }
     }
@@ -90,8 +96,7 @@ pub fn gather(placed: Vec<Sighting>, earlier: &[Membership]) -> (Vec<Specimen>, 
             key: key.clone(),
             specimen: id.clone(),
         }));
-        let former =
-            images.iter().flat_map(|image| past(image)).map(|member| member.specimen.as_str());
+        let former = images.iter().flat_map(&past).map(|member| member.specimen.as_str());
         let former_ids =
             former.filter(|former| !in_use.contains(former)).map(String::from).collect();
         let all = first_images
@@ -121,7 +126,7 @@ mod tests {
             ..Sighting::default()
         };
         let sightings: Vec<_> = "abc".chars().zip(keys.chars()).map(sighting).collect();
-        let (specimens, new) = gather(sightings, log);
+        let (specimens, new) = gather(sightings, log, &[]);
         log.extend(new);
         specimens.into_iter().map(|s| (s.id, Vec::from_iter(s.former_ids))).collect()
     }

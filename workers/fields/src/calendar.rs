@@ -130,7 +130,9 @@ impl FromStr for Interval {
         };
         let (first, last) = text.split_once('/').unwrap_or((text, text));
         let interval = Self { first: day(first).ok_or(())?, last: day(last).ok_or(())? };
-        (interval.exists() && interval.first.0 >= FIRST_YEAR).then_some(interval).ok_or(())
+        (interval.exists() && interval.first.0 >= FIRST_YEAR && interval.last.0 <= *THIS_YEAR)
+            .then_some(interval)
+            .ok_or(())
     }
 }
 

@@ -76,7 +76,7 @@ fn typed_roman(scan: &Scan, at: usize) -> Option<(u32, usize)> {
     let is_piece = |at: usize| {
         !scan[at].is_mark() && scan.word(at).bytes().all(|byte| b"ivxl1".contains(&byte))
     };
-    let end = (at + 1..).find(|&next| !scan[next].is_glued() || !is_piece(next))?;
+    let end = (at + 1..at + 5).find(|&next| !scan[next].is_glued() || !is_piece(next))?;
     let is_joint = |at: usize| scan[at].is(".-/") && scan[at].is_glued();
     let follows_day = is_joint(before(at)) && scan[before(before(at))].is_number();
     let leads = scan[at].is_word() && is_joint(end + 2) && scan[end + 3].is_number();

@@ -7,6 +7,7 @@
 
 mod calendar;
 mod catalog_numbers;
+mod collecting;
 mod coordinates;
 mod corrections;
 mod dates;
@@ -17,6 +18,7 @@ mod gazetteer;
 mod label;
 pub mod lists;
 mod locality;
+mod mentions;
 mod numbers;
 mod owners;
 mod people;

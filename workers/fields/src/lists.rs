@@ -20,14 +20,16 @@ fn rows<const N: usize>(
         Err(TableError::NoHeader(names)) => {
             let rows: Vec<Row<N>> = table::lines(file).collect::<Result<_, _>>()?;
             // A table under headings that are not known is no list of names.
-            let is_table = rows.iter().any(|row| {
-                row.cells[0].contains(['\t', ';']) || row.cells[0].matches(',').count() > 1
-            });
+            let has_cells = |line: &str| {
+                line.contains(['\t', ';', '|'])
+                    || line.split(',').skip(1).any(|rest| !rest.starts_with(' '))
+            };
+            let is_table = rows.iter().any(|row| has_cells(row.cells[0].trim_end_matches(',')));
             if is_table { Err(TableError::NoHeader(names)) } else { Ok(rows) }
         }
         rows => rows?.collect(),
     };
-    Ok(rows?.into_iter().map(|row| row.cells).filter(|cells| !cells[0].is_empty()).collect())
+    Ok(rows?.into_iter().map(|row| row.cells).collect())
 }
 
 /// A name's surname and the initials of the rest, in lower case and without accents.
@@ -69,7 +71,9 @@ impl PeopleList {
             Column::optional(&["aliases", "alias", "variants", "alsowritten"]),
         ];
         let mut people: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for [name, first, aliases] in rows(file, &columns)? {
+        for [name, first, aliases] in
+            rows(file, &columns)?.into_iter().filter(|cells| !cells[0].is_empty())
+        {
             let name = if first.is_empty() || name.contains(&first) {
                 name
             } else {
@@ -147,7 +151,14 @@ pub(crate) fn split_author(full: &str) -> (String, String) {
     if words.len() > 2 && words[1].starts_with('(') && is_epithet(words[2]) {
         words.remove(1);
     }
-    words.retain(|word| !["ssp.", "subsp.", "sp.", "spp.", "sp", "spp"].contains(word));
+    // What follows `sp.` is no author.
+    words.truncate(
+        words
+            .iter()
+            .position(|word| ["sp.", "spp.", "sp", "spp"].contains(word))
+            .unwrap_or(words.len()),
+    );
+    words.retain(|word| !["ssp.", "subsp."].contains(word));
     // A list may have its names in capitals.
     let is_shouted = !full.contains(char::is_lowercase) && !full.contains(char::is_numeric);
     let length = 1 + words.iter().skip(1).take_while(|word| is_epithet(word) || is_shouted).count();
@@ -184,13 +195,22 @@ impl Checklist {
         let mut taxa = BTreeMap::new();
         for [name, epithet, author, family, accepted] in rows(file, &columns)? {
             let (name, own_author) = match () {
+                // Beside a column of species, a mere "name" is the common one.
+                () if epithet.contains(' ')
+                    && epithet.starts_with(char::is_uppercase)
+                    && !name.starts_with(&epithet) =>
+                {
+                    split_author(&epithet)
+                }
                 () if name.contains(' ') || name == epithet => split_author(&name),
-                () if epithet.contains(' ') => split_author(&epithet),
+                () if name.is_empty() => split_author(&family),
                 () => split_author(&format!("{name} {}", epithet.to_lowercase())),
             };
             let author = if author.is_empty() { own_author } else { author };
             let taxon = Taxon { name, author, family, accepted: split_author(&accepted).0 };
-            taxa.entry(Scan::key(&taxon.name)).or_insert(taxon);
+            if !taxon.name.is_empty() {
+                taxa.entry(Scan::key(&taxon.name)).or_insert(taxon);
+            }
         }
         Ok(Self(taxa))
     }
@@ -250,5 +270,27 @@ impl Checklist {
                 && (self.0.contains_key(words[at])
                     || self.starting(format!("{} ", words[at])).any(|(listed, _)| is_near(listed)))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_of_taxa_is_understood_or_refused() {
+        for file in [
+            "Parnassius apollo (Linnaeus, 1758)\n",
+            "PARNASSIUS APOLLO",
+            "Parnassius spp.",
+            "Genus;Species\nParnassius;apollo",
+            "Name,Species\nMountain apollo,Parnassius apollo",
+            "Taxon,Family\n,Papilionidae",
+        ] {
+            let list = Checklist::parse(file.as_bytes()).unwrap();
+            assert!(list.is_named_in("Papilionidae\nParnassius ♂\napollo L."), "{file}");
+            assert!(!list.is_named_in("Pieris rapae, Apollo Bay"), "{file}");
+        }
+        assert!(Checklist::parse(b"Status,Art\nEN,Parnassius apollo").is_err());
     }
 }

@@ -8,6 +8,8 @@ use crate::scan::{Claim, Gap, Kind, Scan, Span, before};
 use crate::terms::Term;
 use crate::vocabulary::Cue;
 
+/// In tokens.
+const LONGEST_CODE: usize = 32;
 const FEWEST_DIGITS: usize = 4;
 const FEWEST_CATALOG_DIGITS: usize = 5;
 
@@ -24,7 +26,7 @@ fn code_end(scan: &Scan, at: usize) -> usize {
             && scan[next].is_free()
             && (is_joint || !scan[next].is_mark())
     };
-    let end = at + 1 + (at + 1..).take_while(goes_on).count();
+    let end = at + 1 + (at + 1..at + LONGEST_CODE).take_while(goes_on).count();
     let is_closed = scan[end - 1].is(")") && (at..end).any(|at| scan[at].is("("));
     if is_closed { end } else { scan.back(end, "-_/.(),").max(at) + 1 }
 }

@@ -117,7 +117,7 @@ pub enum Access {
     Proxy(HeaderName, Vec<IpAddr>, Accounts),
 }
 
-fn text<'a>(headers: &'a HeaderMap, name: impl AsRef<str>) -> Option<&'a str> {
+fn text(headers: &HeaderMap, name: impl AsRef<str>) -> Option<&str> {
     str::from_utf8(headers.get(name.as_ref())?.as_bytes()).ok()
 }
 

@@ -213,7 +213,8 @@ impl Driver {
             } else if journal.withdrawal(&gone).is_none() {
                 vanished.push(gone.path.clone());
                 events.extend(
-                    (!gone.vanished).then(|| Event::Sighting(Sighting { vanished: true, ..gone })),
+                    (!gone.vanished)
+                        .then_some(Event::Sighting(Sighting { vanished: true, ..gone })),
                 );
             }
         }

@@ -132,7 +132,7 @@ fn first_and_last(name: &str) -> (&str, &str) {
     {
         return (first.trim(), last);
     }
-    let starts = name
+    let mut starts = name
         .char_indices()
         .filter(|&(at, _)| at == 0 || name[..at].ends_with([' ', '.']))
         .map(|(at, _)| at);
@@ -141,7 +141,7 @@ fn first_and_last(name: &str) -> (&str, &str) {
         |&at: &usize| word(at).chars().count() > 1 && !["Jr", "Sr"].contains(&word(at));
     let particle =
         starts.clone().find(|&at| at > 0 && PARTICLES.contains(&word(at).to_lowercase().as_str()));
-    match particle.or(starts.filter(is_surname).next_back()) {
+    match particle.or(starts.rfind(is_surname)) {
         // `Hurd P.D.`
         Some(0) if name.contains(' ') => {
             name.split_once(' ').map_or(("", name), |(last, first)| (first, last))

@@ -11,7 +11,8 @@ mod verdict;
 mod workbook;
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use pinscribe_proto::Export;
 use pinscribe_proto::act::Deed;
@@ -25,6 +26,9 @@ pub use tables::csv_line;
 use tables::{MOST_SPECIFY_CELLS, Table, beside};
 use verdict::{Change, Encoded, HELD_BACK_COLUMNS, Judge, Verdict, WITHDRAWN_COLUMNS};
 use workbook::Workbook;
+
+/// Some file systems keep times to two seconds.
+const CLOCK_SLACK: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
@@ -94,14 +98,30 @@ impl Request {
 
     pub fn check(&self) -> Result<()> {
         let refuse = |cause: &str| Err(Error::Refused(format!("{}: {cause}", self.path.display())));
-        let is_own = beside(&self.path, "held-back").exists() && !ResultFolder::is_own(&self.path);
+        // The list of what was held back is written last. A newer file has been worked on.
+        let modified = |path: &Path| path.metadata().and_then(|found| found.modified()).ok();
+        let exported = modified(&beside(&self.path, "held-back"))
+            .filter(|_| !ResultFolder::is_own(&self.path));
+        let is_foreign = |path: &PathBuf| {
+            modified(path)
+                .is_some_and(|time| exported.is_none_or(|exported| time > exported + CLOCK_SLACK))
+        };
+        let others = ["changed", "withdrawn", "part-2"].map(|name| beside(&self.path, name));
+        if let Some(path) = [self.path.clone()].into_iter().chain(others).find(is_foreign) {
+            return Err(Error::Refused(format!(
+                "{} would be overwritten, and is not as pinscribe left it; choose another name",
+                path.display()
+            )));
+        }
         match () {
             () if self.only_changes && self.format == Format::Dwca => {
                 refuse("an archive replaces the whole dataset, so it cannot hold only changes")
             }
-            () if !self.path.exists() => Ok(()),
-            () if !is_own => Err(Error::WouldOverwrite(self.path.clone())),
-            () if self.only_changes && !self.is_trial && self.since.is_none() => {
+            () if self.path.exists()
+                && self.only_changes
+                && !self.is_trial
+                && self.since.is_none() =>
+            {
                 refuse("the changes in it would be lost; choose a new name")
             }
             () => Ok(()),

@@ -11,9 +11,14 @@ use crate::{Error, Result};
 /// Specify's WorkBench slows down from about this many cells.
 pub const MOST_SPECIFY_CELLS: usize = 800_000;
 
-/// `week.csv` has `week.held-back.csv` beside it.
+/// `week.csv` has `week.held-back.csv` beside it, and `week.zip` has `week.zip.held-back.csv`.
 pub fn beside(main: &Path, name: &str) -> PathBuf {
-    main.with_extension(format!("{name}.csv"))
+    let stem = if main.extension().is_some_and(|end| end == "csv") {
+        main.with_extension("")
+    } else {
+        main.into()
+    };
+    stem.with_added_extension(format!("{name}.csv"))
 }
 
 fn part(first: &Path, number: usize) -> PathBuf {

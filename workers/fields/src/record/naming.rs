@@ -254,7 +254,13 @@ impl Record {
             }
             _ => {}
         }
-        let words = Vec::from_iter(name.split(' '));
+        let is_rank = |word: &str| word.ends_with('.') && word.starts_with(char::is_lowercase);
+        let words = Vec::from_iter(
+            name.split(' ')
+                .enumerate()
+                .filter(|&(at, word)| at == 0 || !is_rank(word))
+                .map(|(_, word)| word),
+        );
         if words[0].ends_with('.') {
             self.values.remove(&Term::ScientificName);
             return self.doubt(Cause::UnclearName, Term::ScientificName, vec![name]);

@@ -45,11 +45,7 @@ impl Record {
         file_names: &[&str],
         pattern: Option<&CatalogPattern>,
     ) {
-        let (mut own, mut others, mut misfits): (
-            Vec<(String, Source)>,
-            Vec<(String, Source)>,
-            Vec<String>,
-        ) = Default::default();
+        let (mut own, mut others, mut misfits) = (Vec::<(String, Source)>::new(), vec![], vec![]);
         for (at, label) in labels.iter().enumerate() {
             let printed = own.len();
             for number in &label.reading.numbers {

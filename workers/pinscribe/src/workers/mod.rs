@@ -19,7 +19,7 @@ use pinscribe_proto::{Lane, StatusQuestion};
 #[derive(Subcommand)]
 pub enum Command {
     /// Hand photos to the workers
-    Submit(submit::Options),
+    Submit(Box<submit::Options>),
     /// Show the workers' batches, backlogs, rates and failures
     Status(status::Options),
     /// List the photos that failed in the workers
@@ -36,7 +36,7 @@ pub enum Command {
 
 pub async fn run(command: Command) -> Result<ExitCode> {
     match command {
-        Command::Submit(options) => return submit::run(options).await,
+        Command::Submit(options) => return submit::run(*options).await,
         Command::Retry(options) => return failures::retry(options).await,
         Command::Reprocess(options) => return reprocess::run(options).await,
         Command::Status(options) => status::run(options).await?,

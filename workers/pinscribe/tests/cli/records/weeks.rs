@@ -71,7 +71,7 @@ fn an_exported_value_changes_only_after_review_and_an_archive_keeps_the_old_one(
     desk.put_image("week1/4.jpg", &specimen(7, [PERU, BEETLE], 0));
     desk.run(&[]);
     desk.on_results("export --format dwca --out a.zip", 0);
-    let held = desk.table("a.held-back");
+    let held = desk.table("a.zip.held-back");
     assert_eq!(cells(&held, "cause"), ["missing", "changed_since_export", "changed_since_export"]);
     assert_eq!(held[1]["details"], "1972-05-13 | 1972-05-18");
     let after = desk.read_back("a.zip");
@@ -96,6 +96,19 @@ fn an_exported_value_changes_only_after_review_and_an_archive_keeps_the_old_one(
             && desk.table("third.held-back").is_empty()
     );
     assert_eq!(cells(&desk.table("third.withdrawn"), "catalogNumber"), ["ZMX100004"]);
+}
+
+#[test]
+fn re_shooting_changes_no_id_even_before_an_export() {
+    let desk = Desk::new();
+    let ids = |shot| {
+        desk.put_image("1.jpg", &specimen(1, [KENYA, BEE], shot));
+        desk.run(&[]);
+        let row = desk.rows("specimens").remove(0);
+        (row["specimen"].clone(), row["fields"]["occurrenceID"].clone())
+    };
+    assert_eq!([ids(0), ids(1)], [ids(2), ids(2)]);
+    assert_eq!(desk.rows("images")[0]["supersedes"].as_array().unwrap().len(), 2);
 }
 
 #[test]

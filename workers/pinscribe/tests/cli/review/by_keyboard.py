@@ -66,7 +66,9 @@ with reviewing("out") as (server, browser):
     expect(first.locator(".editor textarea")).to_have_value(KENYA.replace("Kaimosi", "Kaimosl"))
     retype(first, KENYA.replace("Kaimosi", "<b>Kaimosi</b>"))
     press(first, "Enter")
-    expect(first.locator(".editor textarea")).to_have_value("PERU, Tarapoto\n24 June 1984\nleg. Moreno")
+    expect(first.locator(".editor textarea")).to_have_value(
+        "PERU, Tarapoto\n24 June 1984\nleg. Moreno"
+    )
     press(first, "Alt+m")
     expect(first.locator("dialog .entry")).to_contain_text(["Tarapolo"])
     press(first, "ArrowDown", "Enter")
