@@ -32,9 +32,11 @@ COUNTRY_NAMES = {
 # Labels from these countries name the second level, and the first is only statistical.
 SECOND_LEVEL_IS_STATE = {"BF", "CV", "DO", "GN", "GQ", "GW", "ID", "MW", "PH", "UG"}
 KIND_OF_DIVISION = re.compile(
-    r"(?i)^(provin[a-zcí]+|pr[eéä]fe[a-z]+|r[eé]gi[a-zóã]+|d[eé]part[a-z]+|dipartimento|distri[a-z]+"
+    r"(?i)^(provin[a-zcí]+|pr[eéä]fe[a-z]+|r[eé]gi[a-zóã]+|d[eé]part[a-z]+|dipartimento"
+    r"|distri[a-z]+"
     r"|estado|état|stato|oblast|[a-z]*gouvern[a-z]+|govern[a-z]+|go?bernación|condado|comté|contea"
-    r"|county|canton|cantón|kanton|autonomes gebiet)( autonom[ae])?( (de|di|du|del|da|do|of))?[ '’]+"
+    r"|county|canton|cantón|kanton|autonomes gebiet)"
+    r"( autonom[ae])?( (de|di|du|del|da|do|of))?[ '’]+"
     r"(d['’])?|(?<!free)(?<!federal)(?<!capital) (province|prefecture|region|district|county|oblast"
     r"|krai|governorate|department|state|division|parish|municipality|[a-z]+ed community"
     r"|autonomous community)$|[ ,]*\(.*|[¹²³]"

@@ -4,6 +4,7 @@ use chrono::DateTime;
 use pinscribe_proto::{Covered, Flag, Label, Script, Verdict, plain_name};
 use pinscribe_text::cluster::{Agreement, Clustering, Member, Transcript};
 use pinscribe_text::labels::LONGEST_TEXT;
+use pinscribe_text::wording::VOUCHED;
 use serde::Serialize;
 
 use crate::decisions::{Decisions, Made, Precedent, Ruling};
@@ -43,8 +44,41 @@ pub struct Standing<'a> {
     pub decided_label: Option<&'a str>,
 }
 
+/// The text of a printed label, if its code spells out all that the reader doubted. Where the
+/// print is the code and no more, that also settles O against 0 and I against 1.
+fn settled_by_code(label: &Label) -> Option<&str> {
+    let [code] = &label.codes[..] else { return None };
+    let shape = |character| match character {
+        'O' => '0',
+        'I' | 'l' => '1',
+        other => other,
+    };
+    let coded = Vec::from_iter(code.text.chars().filter(|character| !character.is_whitespace()));
+    let read = label.text.chars().zip(label.confidences.iter().copied());
+    let (read, confidences): (Vec<char>, Vec<f32>) =
+        read.filter(|(character, _)| !character.is_whitespace()).unzip();
+    if coded.is_empty() || label.flags().any(|flag| flag != Flag::Doubtful) {
+        return None;
+    }
+    if read != coded && read.iter().copied().map(shape).eq(coded.iter().copied().map(shape)) {
+        return Some(&code.text);
+    }
+    let start = read.windows(coded.len()).position(|window| window == coded)?;
+    let mut rest = confidences[..start].iter().chain(&confidences[start + coded.len()..]);
+    rest.all(|&confidence| confidence >= VOUCHED).then_some(&label.text)
+}
+
+fn certain<'a>(label: &'a Label, text: &'a str) -> Option<Transcript<'a>> {
+    let (code, confidences) =
+        (label.codes.first().map_or("", |code| &code.text), CERTAIN.get(..text.chars().count())?);
+    (!text.is_empty()).then_some(Transcript { text, confidences, code, stands_alone: false })
+}
+
 /// What the reader made of a label, unless it says nothing.
 pub fn transcript(label: &Label) -> Option<Transcript<'_>> {
+    if let Some(text) = settled_by_code(label) {
+        return certain(label, text);
+    }
     let code = label.codes.first().map_or("", |code| &code.text);
     let by_hand = matches!(label.script(), Script::Handwritten | Script::Mixed);
     let stands_alone = by_hand || label.flags().any(|flag| flag == Flag::CutOff);
@@ -90,10 +124,7 @@ fn amended<'a>(
         };
         return transcript(label).map(|own| if ruling.is_split { apart(own) } else { own });
     };
-    let (code, confidences) =
-        (label.codes.first().map_or("", |code| &code.text), CERTAIN.get(..text.chars().count())?);
-    let has_text = made.decision.verdict() == Verdict::Text && !text.is_empty();
-    has_text.then_some(Transcript { text, confidences, code, stands_alone: false })
+    certain(label, text).filter(|_| made.decision.verdict() == Verdict::Text)
 }
 
 /// What clustering is to know of a label.
@@ -109,7 +140,8 @@ impl<'a> Standing<'a> {
     pub fn of(clustering: &'a Clustering, decisions: &'a Decisions, label: &'a Label) -> Self {
         let ruling = decisions.ruling(&label.id);
         let mut decided = decided(decisions, label, &ruling);
-        let flags = label.flags().map(|flag| plain_name(flag.as_str_name())).collect();
+        let flags = label.flags().filter(|_| settled_by_code(label).is_none());
+        let flags = flags.map(|flag| plain_name(flag.as_str_name())).collect();
         let mut standing = Self::new(clustering, amended(label, &ruling, decided), flags);
         standing.text = &label.text;
         if decided.is_none() {
@@ -204,5 +236,26 @@ impl<'a> Standing<'a> {
             self.flags.push(new.into());
         }
         self.needs_review = true;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pinscribe_proto::Code;
+
+    use super::*;
+
+    #[test]
+    fn a_code_settles_only_what_it_spells() {
+        let settled = |text: &str, doubted: usize| {
+            let confidences =
+                (0..text.len()).map(|at| if at == doubted { 0.5 } else { 1.0 }).collect();
+            let codes = vec![Code { text: "ZO0123".into(), ..Code::default() }];
+            settled_by_code(&Label { text: text.into(), confidences, codes, ..Label::default() })
+                .map(String::from)
+        };
+        assert_eq!(settled("Z00123", 1).unwrap(), "ZO0123");
+        assert_eq!(settled("Mus.\nZO 0123", 6).unwrap(), "Mus.\nZO 0123");
+        assert_eq!([settled("Mus.\nZO0123", 1), settled("ZO0128", 5)], [None, None]);
     }
 }

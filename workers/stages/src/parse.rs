@@ -2,12 +2,10 @@
 
 use pinscribe_imaging::geometry::Rect;
 use pinscribe_proto::{Flag, Kind, Label, Photo};
-use pinscribe_text::wording::{compose_accents, is_plausible};
+use pinscribe_text::wording::{VOUCHED, compose_accents, is_plausible};
 
 use crate::{layout, shapes};
 
-/// pinscribe vouches for no label with a character below this.
-const VOUCHED: f32 = 0.9;
 const SURE_BOX: f32 = 0.86;
 
 pub fn run(photo: &mut Photo) {

@@ -29,6 +29,9 @@ static CATALOGUE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
 static BARE_NUMBER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^[0-9]{6,}$|^[0-9]{1,3},[0-9]{3}$"));
 
+/// pinscribe vouches for no label with a character below this.
+pub const VOUCHED: f32 = 0.9;
+
 /// Full-width forms are the same letters and marks in East Asian type.
 pub fn narrow(character: char) -> char {
     match character {

@@ -125,6 +125,7 @@ fn two_people_review_by_keyboard_through_a_restart_and_the_export_has_their_work
     }
     desk.run(&[]);
     desk.misread(|file, labels| {
+        labels[2].codes.clear();
         doubt(&mut labels[2], &format!("ZMX10000{}", &file[..1]));
         match &file[..1] {
             "1" | "2" | "3" => doubt(&mut labels[0], &KENYA.replace("Kaimosi", "Kaimasi")),
