@@ -3,16 +3,12 @@
 use chrono::DateTime;
 use pinscribe_proto::{Covered, Flag, Label, Script, Verdict, plain_name};
 use pinscribe_text::cluster::{Agreement, Clustering, Member, Transcript};
-use pinscribe_text::labels::LONGEST_TEXT;
-use pinscribe_text::wording::VOUCHED;
+use pinscribe_text::labels::is_mere_doubt;
 use serde::Serialize;
 
 use crate::decisions::{Decisions, Made, Precedent, Ruling};
 
 pub const ILLEGIBLE: &str = "[illegible]";
-/// Flags that say only that the reader was unsure, which the label's copies can settle.
-const LIFTED_BY_COPIES: [&str; 3] = ["doubtful", "differs_from_cluster", "unconfirmed"];
-static CERTAIN: [f32; LONGEST_TEXT] = [1.0; LONGEST_TEXT];
 
 #[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -44,56 +40,37 @@ pub struct Standing<'a> {
     pub decided_label: Option<&'a str>,
 }
 
-/// The text of a printed label, if its code spells out all that the reader doubted. Where the
-/// print is the code and no more, that also settles O against 0 and I against 1.
-fn settled_by_code(label: &Label) -> Option<&str> {
-    let [code] = &label.codes[..] else { return None };
-    let shape = |character| match character {
-        'O' => '0',
-        'I' | 'l' => '1',
-        other => other,
-    };
-    let coded = Vec::from_iter(code.text.chars().filter(|character| !character.is_whitespace()));
-    let read = label.text.chars().zip(label.confidences.iter().copied());
-    let (read, confidences): (Vec<char>, Vec<f32>) =
-        read.filter(|(character, _)| !character.is_whitespace()).unzip();
-    if coded.is_empty() || label.flags().any(|flag| flag != Flag::Doubtful) {
-        return None;
-    }
-    if read != coded && read.iter().copied().map(shape).eq(coded.iter().copied().map(shape)) {
-        return Some(&code.text);
-    }
-    let start = read.windows(coded.len()).position(|window| window == coded)?;
-    let mut rest = confidences[..start].iter().chain(&confidences[start + coded.len()..]);
-    rest.all(|&confidence| confidence >= VOUCHED).then_some(&label.text)
+fn code(label: &Label) -> &str {
+    label.codes.first().map_or("", |code| &code.text)
 }
 
-fn certain<'a>(label: &'a Label, text: &'a str) -> Option<Transcript<'a>> {
-    let (code, confidences) =
-        (label.codes.first().map_or("", |code| &code.text), CERTAIN.get(..text.chars().count())?);
-    (!text.is_empty()).then_some(Transcript { text, confidences, code, stands_alone: false })
-}
-
-/// What the reader made of a label, unless it says nothing.
-pub fn transcript(label: &Label) -> Option<Transcript<'_>> {
-    if let Some(text) = settled_by_code(label) {
-        return certain(label, text);
-    }
-    let code = label.codes.first().map_or("", |code| &code.text);
+fn as_read(label: &Label) -> Option<Transcript<'_>> {
     let by_hand = matches!(label.script(), Script::Handwritten | Script::Mixed);
     let stands_alone = by_hand || label.flags().any(|flag| flag == Flag::CutOff);
     (!label.text.is_empty()).then_some(Transcript {
         text: &label.text,
         confidences: &label.confidences,
-        code,
+        code: code(label),
         stands_alone,
     })
 }
 
 /// Whether the reading may be doubtful, but is whole and of print.
+fn is_whole(label: &Label) -> bool {
+    label.flags().all(|flag| flag == Flag::Doubtful)
+}
+
+fn settled_by_code(label: &Label) -> Option<Transcript<'_>> {
+    as_read(label).filter(|_| is_whole(label))?.settled_by_code()
+}
+
+/// What the reader made of a label, unless it says nothing.
+pub fn transcript(label: &Label) -> Option<Transcript<'_>> {
+    settled_by_code(label).or_else(|| as_read(label))
+}
+
 fn may_inherit(label: &Label, ruling: &Ruling) -> bool {
-    let is_whole = label.flags().all(|flag| flag == Flag::Doubtful);
-    is_whole && !ruling.is_split && ruling.pending.is_none() && !label.text.is_empty()
+    is_whole(label) && !ruling.is_split && ruling.pending.is_none() && !label.text.is_empty()
 }
 
 /// The decision that gives the label its text, by its own reading or by being about it.
@@ -124,7 +101,7 @@ fn amended<'a>(
         };
         return transcript(label).map(|own| if ruling.is_split { apart(own) } else { own });
     };
-    certain(label, text).filter(|_| made.decision.verdict() == Verdict::Text)
+    Transcript::certain(text, code(label)).filter(|_| made.decision.verdict() == Verdict::Text)
 }
 
 /// What clustering is to know of a label.
@@ -220,7 +197,7 @@ impl<'a> Standing<'a> {
                 standing.flag("differs_from_cluster")
             }
             Some(Member { cluster, .. }) if cluster.is_vouched && cluster.size > 1 => {
-                standing.flags.retain(|flag| !LIFTED_BY_COPIES.contains(&flag.as_str()));
+                standing.flags.retain(|flag| !is_mere_doubt(flag));
             }
             Some(Member { cluster, .. }) if !cluster.is_vouched && standing.flags.is_empty() => {
                 standing.flag("unconfirmed")
@@ -236,26 +213,5 @@ impl<'a> Standing<'a> {
             self.flags.push(new.into());
         }
         self.needs_review = true;
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use pinscribe_proto::Code;
-
-    use super::*;
-
-    #[test]
-    fn a_code_settles_only_what_it_spells() {
-        let settled = |text: &str, doubted: usize| {
-            let confidences =
-                (0..text.len()).map(|at| if at == doubted { 0.5 } else { 1.0 }).collect();
-            let codes = vec![Code { text: "ZO0123".into(), ..Code::default() }];
-            settled_by_code(&Label { text: text.into(), confidences, codes, ..Label::default() })
-                .map(String::from)
-        };
-        assert_eq!(settled("Z00123", 1).unwrap(), "ZO0123");
-        assert_eq!(settled("Mus.\nZO 0123", 6).unwrap(), "Mus.\nZO 0123");
-        assert_eq!([settled("Mus.\nZO0123", 1), settled("ZO0128", 5)], [None, None]);
     }
 }

@@ -7,10 +7,13 @@ use crate::mentions::{self, Mention};
 use crate::people::{self, People};
 use crate::reading::{Dated, Occasion, Quote, Role};
 use crate::record::Cause;
-use crate::scan::Claim;
+use crate::scan::{Claim, Span, before};
 use crate::terms::Term;
 use crate::vocabulary::Cue;
 use crate::{locality, places};
+
+const SEASONS: &str = "spring summer autumn fall winter fruhling fruhjahr sommer herbst \
+    printemps ete automne hiver primavera verano otono invierno";
 
 impl Label<'_> {
     /// Which parts may tell of the collecting event.
@@ -24,6 +27,7 @@ impl Label<'_> {
         for date in self.dates.iter().filter(|date| scan[date.tokens.start].claim != Claim::Other) {
             has_year[scan[date.tokens.start].part] = true;
         }
+        let is_signature = self.is_signature();
         let may_tell = |(at, part): (usize, &Part)| {
             let is_named =
                 part.determination.name.is_some() || part.determination.type_status.is_some();
@@ -34,10 +38,32 @@ impl Label<'_> {
                 None if part.has_determiner => has_year[at] && has_place[at],
                 None if part.has_address => part.is_dated,
                 None if part.has_owner || is_named => part.is_dated || has_place[at],
-                None => true,
+                None => has_place[at] || !is_signature,
             }
         };
         self.parts.iter().enumerate().map(may_tell).collect()
+    }
+
+    /// A name with initials and a year, and no more, is as often an owner's as a collector's.
+    fn is_signature(&self) -> bool {
+        let scan = &self.scan;
+        let [year] = &self.dates[..] else { return false };
+        let is_alone = |people: People| {
+            people.has_initials()
+                && scan.past(people.tokens.end, ".,") == year.tokens.start
+                && scan.past(year.tokens.end, ".") == scan.all().end
+        };
+        !year.has_month() && people::list(scan, scan.all().start, false).is_some_and(is_alone)
+    }
+
+    /// `Spring 1932` names no place, but `Warm Spring 1932` does.
+    fn with_season(&self, date: &Date) -> Span {
+        let (scan, word) = (&self.scan, before(date.tokens.start));
+        let is_season = scan.is_among(word, SEASONS)
+            && scan[word].is_free()
+            && scan.opens_clause(word)
+            && !scan[date.tokens.start].starts_line();
+        if is_season && !date.has_month() { word..date.tokens.end } else { date.tokens.clone() }
     }
 
     fn is_reared(&self, date: &Date) -> bool {
@@ -57,7 +83,7 @@ impl Label<'_> {
         mentions.retain(|mention| may_tell[self.scan[mention.tokens.start].part]);
         let mut first_date = None;
         for date in std::mem::take(&mut self.dates) {
-            let (start, tokens) = (&self.scan[date.tokens.start], date.tokens.clone());
+            let (start, tokens) = (&self.scan[date.tokens.start], self.with_season(&date));
             let is_in_name = start.claim == Claim::Other && !date.has_month();
             let occasion = match () {
                 () if is_in_name => continue,

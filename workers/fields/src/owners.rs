@@ -55,6 +55,14 @@ impl Label<'_> {
                 Cue::Coll if scan.word(tokens.start) == "col" && !scan[tokens.end].is(".") => {
                     continue;
                 }
+                // `coll. 3.v.1950` is "collected".
+                Cue::Coll
+                    if scan[scan.past(tokens.end, ".:")].claim == Claim::Date
+                        && scan.opens_clause(tokens.start) =>
+                {
+                    self.scan.claim(tokens, Claim::Other);
+                    continue;
+                }
                 Cue::Owner | Cue::Coll => part.has_owner = true,
                 Cue::Institution if is_event => continue,
                 Cue::Museum | Cue::Institution => (part.has_owner, part.has_address) = (true, true),

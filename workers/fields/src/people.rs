@@ -10,8 +10,8 @@ const PARTICLES: &str =
     "de van von der den da do dos das du la le del della di al el ter ten zur v d";
 const CONJUNCTIONS: &str = "and et und y e";
 /// Initials that more often begin a place: Rio, Lake, Isla, Cape, Parque Nacional and the like.
-const PLACE_INITIALS: [&str; 11] =
-    ["r", "l", "i", "c", "p", "p n", "n p", "u s", "r n", "b c", "mt"];
+const PLACE_INITIALS: [&str; 12] =
+    ["r", "l", "i", "c", "p", "v", "p n", "n p", "u s", "r n", "b c", "mt"];
 const SHORT_WORDS: &str = "st pt lk mi km so va pa mo md me la ga ky vt sp gr kl bg";
 const MOST_NAMES: usize = 3;
 /// How far before its cue a list of people may begin, in tokens.

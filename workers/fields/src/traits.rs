@@ -31,6 +31,11 @@ pub fn find(scan: &mut Scan, reading: &mut Reading) {
         let value = match cue {
             Cue::Sex(sex) => Some((Term::Sex, sex)),
             Cue::Caste(caste) => Some((Term::Caste, caste)),
+            // What was bred from a larva is no longer one.
+            Cue::Stage(_) if scan.is_among(before(tokens.start), "from ex aus") => {
+                scan.claim(before(tokens.start)..tokens.end, Claim::Other);
+                continue;
+            }
             Cue::Stage(stage) => Some((Term::LifeStage, stage)),
             Cue::Specimens => None,
             Cue::Method => {

@@ -72,6 +72,7 @@ fn dates_in_many_forms_and_languages() {
         ("28.xii.-3.i.2006", "eventDate=2005-12-28/2006-01-03; year="),
         ("30.IV.1999 - 2.V.1999", "eventDate=1999-04-30/1999-05-02"),
         ("VI-VII.1906", "eventDate=1906-06/1906-07"),
+        ("Spring 1932\nLake Placid, Fla.", "verbatimEventDate=Spring 1932; locality=Lake Placid"),
         ("Congo 1908-1910", "eventDate=1908/1910"),
         ("2009-04-17", "eventDate=2009-04-17"),
         ("12-V111-1950", "eventDate=1950-08-12"),
@@ -164,6 +165,14 @@ fn a_role_limits_what_a_label_fills() {
         ),
         ("Zabriskella obscura", "scientificName=; !UnclearName"),
         ("compared with type", "typeStatus="),
+        ("Compared with holotype\nby R. Snelling 1975", "typeStatus=; eventDate=; locality="),
+        ("R. Oberthür\n1952", "eventDate=; locality=; recordedBy="),
+        ("S. Africa\n1952", "eventDate=1952; country=South Africa"),
+        ("V. de Chiriqui,\n4000 ft.", "recordedBy=; locality=V. de Chiriqui"),
+        (
+            "bred from larva\ncoll. 3.v.1950\nem. 20.vi.1950",
+            "eventDate=1950-05-03; lifeStage=; locality=",
+        ),
     ]);
     let chosen = Parser::default().read("Zabriskella obscura", Some(Role::Host));
     let fields =

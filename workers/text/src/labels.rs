@@ -37,9 +37,23 @@ pub struct Finding {
     pub is_vouched: bool,
 }
 
+/// Whether a flag says only that the reader was unsure, which copies or a code can settle.
+pub fn is_mere_doubt(flag: &str) -> bool {
+    ["doubtful", "differs_from_cluster", "unconfirmed"].contains(&flag)
+}
+
 impl Label {
     /// None if it says nothing.
     pub fn transcript(&self) -> Option<Transcript<'_>> {
+        self.settled_by_code().or_else(|| self.as_read())
+    }
+
+    pub fn settled_by_code(&self) -> Option<Transcript<'_>> {
+        let is_whole = self.flags.iter().all(|flag| is_mere_doubt(flag));
+        self.as_read().filter(|_| is_whole)?.settled_by_code()
+    }
+
+    fn as_read(&self) -> Option<Transcript<'_>> {
         let is_apart = |flag: &String| flag == "handwriting" || flag == "cut_off";
         (!self.text.trim().is_empty()).then(|| Transcript {
             text: &self.text,

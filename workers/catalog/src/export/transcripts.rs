@@ -47,7 +47,7 @@ impl<'a> TranscriptFiles<'a> {
     }
 
     pub fn add(&mut self, label: &Label) -> Result<()> {
-        let mut flags = label.flags.clone();
+        let mut flags = label.settled_by_code().map_or_else(|| label.flags.clone(), |_| vec![]);
         // Whether the label was blank, or its reading failed, the text cannot tell.
         flags.extend((label.transcript().is_none() && flags.is_empty()).then(|| "no_text".into()));
         let standing = Standing::new(self.clustering, label.transcript(), flags);

@@ -5,6 +5,7 @@
 //! `vote` in each cluster. The [`Clustering`] says where each label went, and can become a
 //! [`Placer`] for labels that come later. `docs/clustering.md` gives the rules.
 
+mod certainty;
 mod confusions;
 mod evidence;
 mod index;
