@@ -111,4 +111,22 @@ fn a_store_of_format_1_opens_whole() {
         }
         assert!(desk.path("out").join(now["crop"].as_str().unwrap()).exists());
     }
+
+    // Its journal has a setting, a manifest, three decisions of which one was undone, a withdrawal
+    // that was undone, and an export.
+    let records = desk.export("csv", "all", "");
+    let record = records.iter().find(|row| row["catalogNumber"] == "DEMO000001").unwrap();
+    for (column, value) in [
+        ("occurrenceID", "78acfd8b-a178-8762-b17e-89b728d37b9a"),
+        ("institutionCode", "DEMO"),
+        ("drawer", "D7"),
+        ("locality", "Ega"),
+        ("specificEpithet", "wacotrhus"),
+        ("sex", "female"),
+    ] {
+        assert_eq!(record[column], value);
+    }
+    let changes = desk.export("symbiota", "changes", "--changes");
+    assert!(changes.iter().all(|row| row["catalogNumber"] != "DEMO000001"));
+    assert!(desk.on_results("history", 0).contains("s.csv to symbiota: 1 new"));
 }
