@@ -202,8 +202,8 @@ impl Checklist {
                 {
                     split_author(&epithet)
                 }
-                () if name.contains(' ') || name == epithet => split_author(&name),
                 () if name.is_empty() => split_author(&family),
+                () if name.contains(' ') || name == epithet => split_author(&name),
                 () => split_author(&format!("{name} {}", epithet.to_lowercase())),
             };
             let author = if author.is_empty() { own_author } else { author };
