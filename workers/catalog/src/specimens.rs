@@ -20,6 +20,11 @@ pub struct Specimen {
     pub first_image: String,
 }
 
+/// A path's last part, on whichever system it was written.
+pub fn base_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or_default()
+}
+
 pub fn placement(sighting: &Sighting) -> &Placement {
     static NOWHERE: Placement =
         Placement { key: String::new(), name: String::new(), pin_order: None, side: 0 };

@@ -19,7 +19,7 @@ use rayon::prelude::*;
 
 use crate::decisions::Amendments;
 use crate::profile::Profile;
-use crate::specimens::{Specimen, placement};
+use crate::specimens::{Specimen, base_name, placement};
 use crate::standing::{Review, Standing};
 use crate::{Catalogue, Holdings, Journal, Ledger, Result, ids, manifest, publish};
 pub use dossier::{Dossier, Read};
@@ -44,7 +44,7 @@ pub struct Collection {
 }
 
 fn file_name(seen: &Sighting) -> &str {
-    seen.location.rsplit(['/', '\\']).next().unwrap_or_default()
+    base_name(&seen.location)
 }
 
 /// Specimens share an event only if it has a time and a place. Without either there is none.

@@ -59,21 +59,32 @@ pub fn header_line(columns: &[&str]) -> String {
     format!("\u{feff}{}\r\n", columns.join(","))
 }
 
-/// A line of CSV. Quotes also keep a cell whole where a spreadsheet splits at semicolons or tabs.
-pub fn line<T: AsRef<str>>(cells: impl IntoIterator<Item = T>) -> Vec<u8> {
+/// A line of a table, whose cells are each as `escaped` makes them.
+pub fn joined<T: AsRef<str>>(
+    cells: impl IntoIterator<Item = T>,
+    separator: u8,
+    end: &[u8],
+    escaped: impl Fn(&str) -> Cow<'_, str>,
+) -> Vec<u8> {
     let mut line = Vec::with_capacity(1024);
     for cell in cells {
-        let cell = cell.as_ref();
-        if cell.contains([',', ';', '\t', '"', '\n', '\r']) {
-            line.extend([b"\"", cell.replace('"', "\"\"").as_bytes(), b"\""].concat());
-        } else {
-            line.extend(cell.as_bytes());
-        }
-        line.push(b',');
+        line.extend(escaped(cell.as_ref()).as_bytes());
+        line.push(separator);
     }
     line.pop();
-    line.extend(b"\r\n");
+    line.extend(end);
     line
+}
+
+/// A line of CSV. Quotes also keep a cell whole where a spreadsheet splits at semicolons or tabs.
+pub fn line<T: AsRef<str>>(cells: impl IntoIterator<Item = T>) -> Vec<u8> {
+    joined(cells, b',', b"\r\n", |cell| {
+        if cell.contains([',', ';', '\t', '"', '\n', '\r']) {
+            format!("\"{}\"", cell.replace('"', "\"\"")).into()
+        } else {
+            cell.into()
+        }
+    })
 }
 
 fn cell(value: &Value) -> String {

@@ -11,7 +11,7 @@ use zip::write::SimpleFileOptions;
 
 use super::columns::{Column, Source};
 use crate::collection::Occurrence;
-use crate::export::Draft;
+use crate::export::{Draft, spreadsheet};
 use crate::profile::{LICENCES, Profile};
 use crate::{Error, Result, ids};
 
@@ -28,24 +28,13 @@ pub const METADATA: [&str; 5] = ["title", "description", "publisher", "contact",
 
 /// GBIF's tables can hold neither tabs nor line breaks.
 pub fn tsv_line<T: AsRef<str>>(cells: impl IntoIterator<Item = T>) -> Vec<u8> {
-    let mut line = Vec::with_capacity(1024);
-    for cell in cells {
-        let cell = cell.as_ref();
+    spreadsheet::joined(cells, b'\t', b"\n", |cell| {
         if cell.contains(char::is_control) {
-            line.extend(
-                cell.replace("\r\n", "\n")
-                    .replace('\n', "\\n")
-                    .replace(char::is_control, " ")
-                    .as_bytes(),
-            );
+            cell.replace("\r\n", "\n").replace('\n', "\\n").replace(char::is_control, " ").into()
         } else {
-            line.extend(cell.as_bytes());
+            cell.into()
         }
-        line.push(b'\t');
-    }
-    line.pop();
-    line.push(b'\n');
-    line
+    })
 }
 
 pub fn identification_lines(occurrence: &Occurrence) -> Vec<u8> {

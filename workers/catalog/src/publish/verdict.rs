@@ -12,7 +12,7 @@ use super::tables::csv_line;
 use super::{Format, Request};
 use crate::catalogue::exported::Exported;
 use crate::collection::{Dossier, Occurrence};
-use crate::specimens::placement;
+use crate::specimens::{base_name, placement};
 use crate::{Collection, Result, ids};
 
 pub const HELD_BACK_COLUMNS: [&str; 7] =
@@ -205,7 +205,7 @@ impl Judge<'_> {
                 Format::Mapping => Vec::from_iter(dossier.specimen.images.iter().zip(&sides).map(
                     |(seen, side)| Line {
                         images: &seen.path,
-                        file_name: seen.path.rsplit(['/', '\\']).next().unwrap_or_default(),
+                        file_name: base_name(&seen.path),
                         pin_order: placement(seen).pin_order,
                         side,
                         ..Line::default()

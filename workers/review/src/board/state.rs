@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use pinscribe_catalog::Collection;
 use pinscribe_catalog::collection::{Dossier, Read};
 use pinscribe_catalog::decisions::text_key;
+use pinscribe_catalog::specimens::base_name;
 use pinscribe_catalog::standing::{Review, Standing};
 use pinscribe_fields::{Cause, Problem, Term};
 use pinscribe_proto::{Label, Rect, Sighting, Verdict};
@@ -109,7 +110,7 @@ pub struct Fresh {
 }
 
 pub fn file_name(seen: &Sighting) -> &str {
-    seen.path.rsplit(['/', '\\']).next().unwrap_or_default()
+    base_name(&seen.path)
 }
 
 /// Its batch, or else its folder.
