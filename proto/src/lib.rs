@@ -43,6 +43,11 @@ impl Stage {
         Self::Reduce,
     ];
 
+    /// The name of its worker.
+    pub fn program(self) -> String {
+        format!("pinscribe-{}", self.name())
+    }
+
     pub fn name(self) -> String {
         plain_name(self.as_str_name())
     }

@@ -10,8 +10,14 @@ const LONGEST_DOWNTIME: Duration = Duration::from_secs(2);
 const STALL: Duration = Duration::from_secs(180);
 
 /// Panics unless the export is that of `pinscribe run`. Returns how many of the kills came while
-/// photos were unfinished.
-pub fn survive(rig: &mut Rig, photos: &str, kills: usize, seed: u64) -> usize {
+/// photos were unfinished. `look` is called all the while that the workers run.
+pub fn survive(
+    rig: &mut Rig,
+    photos: &str,
+    kills: usize,
+    seed: u64,
+    mut look: impl FnMut(&Rig),
+) -> usize {
     let started = Instant::now();
     rig.run(&["run", photos, "--out", "reference"]);
     let mean_gap = (started.elapsed() / kills as u32).max(Duration::from_millis(300));
@@ -33,6 +39,7 @@ pub fn survive(rig: &mut Rig, photos: &str, kills: usize, seed: u64) -> usize {
     let (mut next_kill, mut progress) = (Instant::now() + mean_gap, (0, Instant::now()));
     while left > 0 || !finished || !down.is_empty() {
         sleep(Duration::from_millis(10));
+        look(rig);
         let now = Instant::now();
         down.extract_if(.., |(_, until)| *until <= now).for_each(|(name, _)| restart(rig, name));
         for &name in &everyone {
@@ -51,7 +58,7 @@ pub fn survive(rig: &mut Rig, photos: &str, kills: usize, seed: u64) -> usize {
                 rng.shuffle(&mut victims);
             }
             let victim = victims.pop().unwrap();
-            if rig.running.contains_key(victim) {
+            if rig.is_running(victim) {
                 rig.kill(victim);
                 down.push((victim, now + LONGEST_DOWNTIME.mul_f32(rng.f32())));
                 (left, timely) = (left - 1, timely + usize::from(!finished));

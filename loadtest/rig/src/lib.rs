@@ -1,24 +1,31 @@
 //! Real NATS and S3 servers and the workers, as processes on loopback.
 //!
 //! A [`Rig`] starts and stops them by name: `nats`, `s3`, or a stage with any suffix, as in
-//! `reduce-2`. [`kills`] is the scenario that kills them at random. Everything here panics on
+//! `reduce-2`. [`kills`] kills them at random, and [`flaky`] spoils S3. Everything here panics on
 //! failure, and a rig that is dropped in a panic prints the ends of its logs.
 
+mod broker;
+pub mod flaky;
 pub mod kills;
-mod tools;
+pub mod tools;
+mod usage;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::LazyLock;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use object_store::RetryConfig;
 use object_store::aws::{AmazonS3, AmazonS3Builder};
+use reqwest::blocking::Client;
 use serde_json::Value;
 use tempfile::TempDir;
 pub use tools::{MODELS, python_with_browser, python_with_readers};
+pub use usage::Usage;
 
 pub const STAGES: [&str; 7] = ["ingest", "detect", "classify", "orient", "ocr", "parse", "reduce"];
 const BUCKET: &str = "museum";
@@ -31,7 +38,7 @@ pub struct Rig {
     folder: TempDir,
     /// The command line, with the workers beside it.
     program: PathBuf,
-    pub nats_port: u16,
+    pub nodes: Vec<broker::Node>,
     pub s3_port: u16,
     /// Given to every worker and command that starts from now on.
     pub env: BTreeMap<&'static str, String>,
@@ -55,41 +62,50 @@ pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
 }
 
 /// Below the ports that the system hands out, so that it stays free while its server is down.
-fn free_port() -> u16 {
+pub fn free_port() -> u16 {
     let mut ports = std::iter::repeat_with(|| fastrand::u16(12_000..32_000));
     ports.find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok()).unwrap()
 }
 
-fn get(url: &str) -> Option<(u16, String)> {
-    let response =
-        reqwest::blocking::Client::builder().no_proxy().build().ok()?.get(url).send().ok()?;
+/// The status and body of a page.
+pub fn get(url: &str) -> Option<(u16, String)> {
+    static CLIENT: LazyLock<Client> =
+        LazyLock::new(|| Client::builder().no_proxy().pool_max_idle_per_host(0).build().unwrap());
+    let response = CLIENT.get(url).send().ok()?;
     Some((response.status().as_u16(), response.text().ok()?))
 }
 
 impl Rig {
     /// Starts the servers. `nats_config` is added to that server's configuration.
     pub fn new(program: impl AsRef<Path>, nats_config: &str) -> Self {
-        let (nats_port, s3_port) = (free_port(), free_port());
+        Self::with_nodes(program.as_ref(), 1, nats_config)
+    }
+
+    /// With the NATS servers `nats`, `nats-2` and `nats-3`, which each keep every stream.
+    pub fn clustered(program: impl AsRef<Path>) -> Self {
+        let rig = Self::with_nodes(program.as_ref(), 3, "");
+        rig.run(&["setup", "--wait"]);
+        rig
+    }
+
+    fn with_nodes(program: &Path, count: usize, nats_config: &str) -> Self {
+        let (nodes, s3_port) = (broker::nodes(count), free_port());
         let env = [
             ("AWS_ENDPOINT_URL", format!("http://127.0.0.1:{s3_port}")),
             ("AWS_ACCESS_KEY_ID", S3_USER.into()),
             ("AWS_SECRET_ACCESS_KEY", S3_SECRET.into()),
-            ("PINSCRIBE_NATS_URL", format!("nats://127.0.0.1:{nats_port}")),
             ("PINSCRIBE_STORE", format!("s3://{BUCKET}/results")),
             ("PINSCRIBE_MODELS", MODELS.display().to_string()),
             ("PINSCRIBE_OFFLINE", "1".into()),
             ("PINSCRIBE_LISTEN", "127.0.0.1:0".into()),
             ("PINSCRIBE_STATE_DIR", "state".into()),
         ];
-        let (folder, program) = (tempfile::tempdir().unwrap(), program.as_ref().into());
-        let mut rig =
-            Self { folder, program, nats_port, s3_port, env: env.into(), running: [].into() };
+        let (folder, program) = (tempfile::tempdir().unwrap(), program.into());
+        let mut rig = Self { folder, program, nodes, s3_port, env: env.into(), running: [].into() };
         fs::create_dir_all(rig.path("s3").join(BUCKET)).unwrap();
-        let config = format!(
-            "listen: 127.0.0.1:{nats_port}\njetstream {{ store_dir: nats }}\n{nats_config}"
-        );
-        fs::write(rig.path("nats.conf"), config).unwrap();
-        rig.start(&["nats", "s3"]);
+        rig.configure_nats(nats_config);
+        let names = Vec::from_iter(rig.nodes.iter().map(|node| node.name).chain(["s3"]));
+        rig.start(&names);
         rig.await_servers();
         rig
     }
@@ -97,13 +113,15 @@ impl Rig {
     pub fn await_servers(&self) {
         let health = format!("http://127.0.0.1:{}/minio/health/cluster", self.s3_port);
         until("S3 answers", || get(&health).is_some_and(|(status, _)| status == 200));
-        until("NATS listens", || {
-            std::net::TcpStream::connect(("127.0.0.1", self.nats_port)).is_ok()
-        });
+        for node in &self.nodes {
+            until("NATS listens", || TcpStream::connect(("127.0.0.1", node.port)).is_ok());
+        }
     }
 
+    /// It goes past any proxy, and tries each request once.
     pub fn bucket(&self) -> AmazonS3 {
-        let at = AmazonS3Builder::new().with_endpoint(&self.env["AWS_ENDPOINT_URL"]);
+        let at = AmazonS3Builder::new().with_endpoint(format!("http://127.0.0.1:{}", self.s3_port));
+        let at = at.with_retry(RetryConfig { max_retries: 0, ..RetryConfig::default() });
         let signed_in = at.with_access_key_id(S3_USER).with_secret_access_key(S3_SECRET);
         signed_in.with_allow_http(true).with_bucket_name(BUCKET).build().unwrap()
     }
@@ -140,7 +158,7 @@ impl Rig {
 
     pub fn command(&self, name: &str) -> Command {
         let (mut command, arguments) = match name.split('-').next().unwrap() {
-            "nats" => (self.within(&*tools::NATS), "--config nats.conf".into()),
+            "nats" => (self.within(&*tools::NATS), format!("--config {name}.conf")),
             "s3" => {
                 let mut minio = self.within(&*tools::MINIO);
                 minio.envs([("MINIO_UPDATE", "off"), ("MINIO_BROWSER", "off")]);
@@ -165,6 +183,10 @@ impl Rig {
         let log = log.unwrap();
         let child = command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
         assert!(self.running.insert(name.into(), child).is_none(), "{name} was running");
+    }
+
+    pub fn is_running(&self, name: &str) -> bool {
+        self.running.contains_key(name)
     }
 
     /// With SIGKILL.
@@ -223,25 +245,6 @@ impl Rig {
         let (_, page) = self.page(name, "/metrics");
         let series = page.lines().filter(|line| line.split(['{', ' ']).next() == Some(metric));
         series.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).sum()
-    }
-
-    /// Each process with its peak memory in MB and its processor time in seconds. Linux only.
-    pub fn usage(&self) -> impl Iterator<Item = (&str, u64, f64)> {
-        self.running.iter().map(|(name, child)| {
-            let number = |file: &str, after: &str, index| -> u64 {
-                let text = fs::read_to_string(format!("/proc/{}/{file}", child.id())).unwrap();
-                text.rsplit(after)
-                    .next()
-                    .unwrap()
-                    .split_whitespace()
-                    .nth(index)
-                    .unwrap()
-                    .parse()
-                    .unwrap()
-            };
-            let ticks = number("stat", ")", 11) + number("stat", ")", 12);
-            (name.as_str(), number("status", "VmHWM:", 0) / 1024, ticks as f64 / 100.0)
-        })
     }
 
     /// Exports the workers' store, and checks it against the result folder of a `run`.

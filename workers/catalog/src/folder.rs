@@ -5,8 +5,6 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use object_store::local::LocalFileSystem;
-
 use crate::export::{self, Destination};
 use crate::store::{FORMAT, MARKER};
 use crate::{Error, Fence, Follower, Ledger, Result, Store};
@@ -55,8 +53,7 @@ impl ResultFolder {
 }
 
 fn store_in(root: &Path) -> Result<(Store, Fence)> {
-    let files = LocalFileSystem::new_with_prefix(root)?.with_fsync(true);
-    Ok((Store::new(Arc::new(files)), Fence::Lock(root.join("journal.lock"))))
+    Ok((Store::in_folder(root)?, Fence::Lock(root.join("journal.lock"))))
 }
 
 fn lock_marker(folder: &Path, marker: &Path) -> Result<File> {

@@ -36,7 +36,7 @@ impl Journal {
         Ok(acts)
     }
 
-    fn apply(&mut self, act: Act) -> Result<()> {
+    pub(crate) fn apply(&mut self, act: Act) -> Result<()> {
         let unknown = || Error::NewerFormat("the journal".into(), "above this one".into());
         match act.deed.ok_or_else(unknown)? {
             Deed::Setting(setting) if setting.value.is_empty() => {

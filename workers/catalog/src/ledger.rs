@@ -74,6 +74,15 @@ fn name(number: u64) -> String {
     format!("{number:012}.pb")
 }
 
+fn acts(deeds: Vec<Deed>, person: &str) -> Vec<Act> {
+    let time = chrono::Utc::now().timestamp_micros();
+    deeds.into_iter().map(|deed| Act { time, person: person.into(), deed: Some(deed) }).collect()
+}
+
+fn entries(acts: Vec<Act>) -> Vec<Entry> {
+    acts.into_iter().map(|act| Event::Act(act).into()).collect()
+}
+
 impl Book {
     fn folders(self) -> [&'static str; 2] {
         match self {
@@ -171,15 +180,18 @@ impl Ledger {
 
     /// Adds to the journal, unless another writer has since this ledger last caught up.
     pub async fn try_note(&self, deeds: Vec<Deed>, person: &str) -> Result<()> {
-        let time = chrono::Utc::now().timestamp_micros();
-        let act = |deed| Event::Act(Act { time, person: person.into(), deed: Some(deed) }).into();
-        self.append(Book::Journal, deeds.into_iter().map(act).collect()).await
+        self.append(Book::Journal, entries(acts(deeds, person))).await
     }
 
     /// Adds to the journal, after whatever other writers have added.
     pub async fn note(&self, deeds: Vec<Deed>) -> Result<()> {
+        self.note_acts(acts(deeds, "")).await
+    }
+
+    /// Like [`Self::note`], for acts that have their times and people already.
+    pub async fn note_acts(&self, acts: Vec<Act>) -> Result<()> {
         loop {
-            match self.try_note(deeds.clone(), "").await {
+            match self.append(Book::Journal, entries(acts.clone())).await {
                 Err(Error::Overtaken) => self.catch_up_on(Book::Journal).await?,
                 outcome => return outcome,
             }

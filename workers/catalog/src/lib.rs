@@ -17,6 +17,7 @@ pub mod ids;
 mod journal;
 mod ledger;
 pub mod manifest;
+pub mod merge;
 pub mod profile;
 pub mod publish;
 pub mod specimens;

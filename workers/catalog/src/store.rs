@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt};
+use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 use object_store::{ObjectStore, ObjectStoreExt, PutMode};
 use pinscribe_proto::{Bundle, Versioned};
@@ -37,6 +38,11 @@ pub struct Store(Arc<dyn ObjectStore>);
 impl Store {
     pub fn new(objects: Arc<dyn ObjectStore>) -> Self {
         Self(objects)
+    }
+
+    /// The folder must exist.
+    pub fn in_folder(root: &std::path::Path) -> Result<Self> {
+        Ok(Self::new(Arc::new(LocalFileSystem::new_with_prefix(root)?.with_fsync(true))))
     }
 
     /// Returns the key, which follows from the content.

@@ -22,9 +22,10 @@ use anyhow::Result;
 pub use nats::{Depth, Nats, ReducerAbsent};
 pub use observe::Observation;
 pub use pinscribe_catalog::Follower;
-pub use process::{serve, stop_signal};
+pub use process::{patiently, serve, serve_with, stop_signal};
 use settings::Connection;
-pub use storage::Storage;
+pub use storage::{IN_FOLDER, Storage};
+pub use worker::ModelWork;
 
 pub struct Fleet {
     pub storage: Storage,

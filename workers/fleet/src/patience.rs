@@ -9,6 +9,9 @@ use crate::observe::metrics;
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 const LOG_EVERY: Duration = Duration::from_secs(30);
+const FIRST_DEADLINE: Duration = Duration::from_secs(15);
+/// Bytes a second. A photo that moves no faster than this has stalled.
+const CRAWL: u64 = 50_000;
 
 #[derive(Clone, Copy)]
 pub enum System {
@@ -52,11 +55,39 @@ fn describe(fault: &anyhow::Error) -> String {
     fault.chain().map(ToString::to_string).reduce(add).unwrap_or_default()
 }
 
-/// Tries something on the store until it works. It must be safe to repeat.
+/// Gives up on a request that hangs. The next has twice as long, in case it was merely slow.
+pub struct Deadline(Duration);
+
+impl Deadline {
+    pub fn for_moving(bytes: u64) -> Self {
+        Self(FIRST_DEADLINE + Duration::from_secs(bytes / CRAWL))
+    }
+
+    pub async fn keep<T>(
+        &mut self,
+        attempt: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Error> {
+        tokio::time::timeout(self.0, attempt).await.unwrap_or_else(|_| {
+            let source = format!("no answer in {} s", self.0.as_secs()).into();
+            self.0 *= 2;
+            Err(object_store::Error::Generic { store: "S3", source }.into())
+        })
+    }
+}
+
+/// Tries something on the store until it works. It must be safe to break off and to repeat.
 pub async fn persist<T, F: Future<Output = Result<T, Error>>>(attempt: impl Fn() -> F) -> T {
-    let mut backoff = Backoff::new(System::Store);
+    persist_moving(0, attempt).await
+}
+
+/// Like [`persist`], with time for so many bytes.
+pub async fn persist_moving<T, F: Future<Output = Result<T, Error>>>(
+    bytes: u64,
+    attempt: impl Fn() -> F,
+) -> T {
+    let (mut backoff, mut deadline) = (Backoff::new(System::Store), Deadline::for_moving(bytes));
     loop {
-        match attempt().await {
+        match deadline.keep(attempt()).await {
             Ok(value) => return value,
             Err(fault) => backoff.after(fault).await,
         }

@@ -1,5 +1,6 @@
 //! A worker's life: settings, models, connections, work, and draining.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -18,7 +19,7 @@ use crate::intake::watch;
 use crate::observe::http::{self, Readiness};
 use crate::patience::{Backoff, System, is_refusal};
 use crate::settings::{self, WorkerSettings};
-use crate::{Fleet, Observation, reducer, worker};
+use crate::{Fleet, ModelWork, Observation, reducer, worker};
 
 /// A stage grows by replicas, and this many threads keep each one small.
 const MOST_DEFAULT_THREADS: usize = 2;
@@ -41,9 +42,24 @@ pub struct Shutdown {
 /// No other thread may exist yet.
 #[expect(unsafe_code)]
 pub unsafe fn serve(stage: Stage) -> ExitCode {
+    // The workers differ only in their stage, so a release links all their names to one file.
+    let program = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
+    let is_named = |stage: &Stage| program.file_stem() == Some(stage.program().as_ref());
+    let stage = Stage::ALL.into_iter().find(is_named).unwrap_or(stage);
+    // SAFETY: as above.
+    unsafe { serve_with(stage, ModelWork::REAL) }
+}
+
+/// Like [`serve`], with other work in place of the models'.
+///
+/// # Safety
+///
+/// No other thread may exist yet.
+#[expect(unsafe_code)]
+pub unsafe fn serve_with(stage: Stage, work: ModelWork) -> ExitCode {
     // SAFETY: as above.
     unsafe { pinscribe_runtime::forbid_onnx_runtime_telemetry() };
-    let name = format!("pinscribe-{}", stage.name());
+    let name = stage.program();
     let about = format!("The worker of the stage {}, on NATS JetStream and S3", stage.name());
     let start = || {
         let command = WorkerSettings::command().name(&name).about(about);
@@ -55,14 +71,14 @@ pub unsafe fn serve(stage: Stage) -> ExitCode {
     };
     let outcome = start().map_err(|cause| eprintln!("error: {cause:#}")).and_then(|started| {
         let (settings, _observation, runtime) = started;
-        let outcome = runtime.block_on(live(stage, Arc::new(settings)));
+        let outcome = runtime.block_on(live(stage, work, Arc::new(settings)));
         runtime.shutdown_background();
         outcome.map_err(|cause| tracing::error!(cause = format!("{cause:#}"), "cannot go on"))
     });
     ExitCode::from(if outcome.is_ok() { 0 } else { 2 })
 }
 
-async fn live(stage: Stage, settings: Arc<WorkerSettings>) -> Result<()> {
+async fn live(stage: Stage, work: ModelWork, settings: Arc<WorkerSettings>) -> Result<()> {
     let shutdown = Shutdown::default();
     let drain = Duration::from_secs(settings.drain_seconds.into());
     tokio::spawn(drain_on(stop_signal()?, shutdown.clone(), drain));
@@ -93,7 +109,7 @@ async fn live(stage: Stage, settings: Arc<WorkerSettings>) -> Result<()> {
         jobs.spawn(reducer::serve(fleet, shutdown));
     } else {
         let stuck_after = Duration::from_secs(settings.stuck_seconds.into());
-        jobs.spawn(worker::serve(fleet, stage, compute, stuck_after, shutdown));
+        jobs.spawn(worker::serve(fleet, stage, work, compute, stuck_after, shutdown));
     }
     while let Some(job) = jobs.join_next().await {
         job??;
@@ -111,7 +127,7 @@ fn models(stage: Stage, options: &ModelOptions) -> Result<Models> {
         ensure!(folder.is_dir(), "the models folder {} does not exist", folder.display());
     }
     let assets = options.assets(&|message| tracing::info!("{message}"));
-    assets.load_runtime()?;
+    options.load_runtime(&assets)?;
     let second_reader = (stage == Stage::Ocr && !options.no_second_reader)
         .then(|| assets.second_reader())
         .transpose()

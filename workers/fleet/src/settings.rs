@@ -21,7 +21,7 @@ pub struct Connection {
     /// A TOML file of settings, named like these options but with underscores
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Where results are kept: s3://bucket/prefix
+    /// Where results are kept: s3://bucket/prefix, or file:///folder if all share one machine
     #[arg(long, value_name = "ADDRESS")]
     pub(crate) store: Option<String>,
     /// NATS servers, separated by commas; tls:// insists on TLS [default: nats://127.0.0.1:4222]

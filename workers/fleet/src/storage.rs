@@ -1,6 +1,6 @@
-//! The workers' store in a bucket.
+//! The workers' store, in a bucket or, where they share one machine, in a folder.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf, is_separator};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,22 +8,23 @@ use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use object_store::ObjectStoreExt;
 use object_store::prefix::PrefixStore;
+use pinscribe_catalog::export::Destination;
 use pinscribe_catalog::store::{FORMAT, MARKER};
 use pinscribe_catalog::{Error, Fence, Follower, Store, ids};
 use pinscribe_proto::{Sighting, Task};
 use pinscribe_runtime::{assets, sources};
 use prost::Message;
 
-use crate::patience::{Backoff, System, is_refusal};
+use crate::patience::{Backoff, Deadline, System, is_refusal, persist, persist_moving};
 use crate::settings::Connection;
 
 /// The folders that workers keep beside the log and the bundles. `docs/design.md` lists them.
 pub mod folder {
     pub const ATTEMPTS: &str = "attempts";
-    pub const CLAIMS: &str = "claims";
-    pub const DRAFTS: &str = "drafts";
+    const CLAIMS: &str = "claims";
+    const DRAFTS: &str = "drafts";
     pub const OPEN: &str = "open";
-    pub const ORIGINALS: &str = "originals";
+    const ORIGINALS: &str = "originals";
     pub const SEEN: &str = "seen";
     pub const UNSENT: &str = "unsent";
     pub(super) const ALL: [&str; 15] = [
@@ -43,8 +44,22 @@ pub mod folder {
         "cuts",
         "downloads",
     ];
+
+    pub fn claim(image_id: &str) -> String {
+        format!("{CLAIMS}/{image_id}.pb")
+    }
+
+    pub fn draft(name: &str) -> String {
+        format!("{DRAFTS}/{name}.pb")
+    }
+
+    pub fn original(image_id: &str) -> String {
+        format!("{ORIGINALS}/{image_id}")
+    }
 }
 
+/// Comes before the full path of a store in a folder.
+pub const IN_FOLDER: &str = "file://";
 /// How often a read may fail, while the store itself answers, before the photo does.
 const STRIKES: u32 = 12;
 const STRIKES_A_REFUSAL: u32 = 4;
@@ -63,16 +78,34 @@ pub fn ticket_id(task: &Task) -> String {
 pub struct Storage {
     pub(crate) store: Store,
     pub address: String,
+    /// What the locations of its own objects begin with.
+    root: String,
     state_dir: PathBuf,
+}
+
+fn store_at(address: &str) -> Result<(Store, String)> {
+    let Some(folder) = address.strip_prefix(IN_FOLDER).map(Path::new) else {
+        let (bucket, prefix) = sources::object_at(address)?;
+        let store = Store::new(Arc::new(PrefixStore::new(bucket, prefix)));
+        return Ok((store, address.trim_end_matches('/').into()));
+    };
+    // A drive that is not mounted must not pass for a new store.
+    ensure!(folder.is_absolute() && folder.is_dir(), "{address} is no folder's full path");
+    ensure!(
+        !folder.parent().is_some_and(Destination::exists),
+        "it belongs to a result folder; copy that in with `pinscribe import`"
+    );
+    Ok((Store::in_folder(folder)?, sources::location_of(folder)?))
 }
 
 impl Storage {
     pub fn open(settings: &Connection) -> Result<Self> {
         let address = settings.store.as_deref();
         let address = address.context("set PINSCRIBE_STORE to s3://bucket/prefix")?;
-        let (bucket, prefix) = sources::object_at(address).context("cannot use the store")?;
+        let (store, root) = store_at(address).context("cannot use the store")?;
         Ok(Self {
-            store: Store::new(Arc::new(PrefixStore::new(bucket, prefix))),
+            store,
+            root,
             address: address.trim_end_matches('/').into(),
             state_dir: settings.state_dir.clone().unwrap_or_else(assets::default_folder),
         })
@@ -125,8 +158,9 @@ impl Storage {
 
     /// Whether a location is one of the store's own objects, and so no photo of the user's.
     pub(crate) fn owns(&self, location: &str) -> bool {
-        let below = location.strip_prefix(&self.address).and_then(|rest| rest.strip_prefix('/'));
-        let top = below.and_then(|below| below.split('/').next());
+        let below = location.strip_prefix(&self.root);
+        let below = below.and_then(|rest| rest.strip_prefix(is_separator));
+        let top = below.and_then(|below| below.split(is_separator).next());
         top.is_some_and(|top| top == MARKER || folder::ALL.contains(&top))
     }
 
@@ -141,6 +175,15 @@ impl Storage {
         }
     }
 
+    /// Copies the file of an image into the store, and returns its key.
+    pub(crate) async fn keep_original(&self, image_id: &str, file: Bytes) -> String {
+        let key = folder::original(image_id);
+        if !persist(|| self.store.has(&key)).await {
+            persist_moving(file.len() as u64, || self.store.put(&key, file.clone())).await;
+        }
+        key
+    }
+
     /// Whether the file that the workers read is still there.
     pub async fn has_original(&self, sighting: &Sighting) -> Result<bool> {
         match sighting.original.contains("://") {
@@ -150,18 +193,18 @@ impl Storage {
     }
 
     pub async fn original(&self, sighting: &Sighting) -> Result<Bytes, String> {
-        let address = &sighting.original;
+        let (address, size) = (&sighting.original, sighting.size);
         let file = if address.contains("://") {
             let (bucket, key) = sources::object_at(address).map_err(|cause| cause.to_string())?;
-            self.read_input(|| async { Ok(bucket.get(&key).await?.bytes().await?) }).await
+            self.read_input(size, || async { Ok(bucket.get(&key).await?.bytes().await?) }).await
         } else {
-            self.read_input(|| self.store.bytes(address)).await
+            self.read_input(size, || self.store.bytes(address)).await
         };
         file.map_err(|cause| format!("cannot read the file: {cause}"))
     }
 
     pub(crate) async fn record<M: Message + Default>(&self, key: &str) -> Result<M, String> {
-        let record = self.read_input(|| self.store.get(key)).await;
+        let record = self.read_input(0, || self.store.get(key)).await;
         record.map_err(|cause| format!("cannot read {key}: {cause}"))
     }
 
@@ -169,11 +212,13 @@ impl Storage {
     /// both before and after it, so an outage never does.
     async fn read_input<T, F: Future<Output = Result<T, Error>>>(
         &self,
+        bytes: u64,
         read: impl Fn() -> F,
     ) -> Result<T, String> {
         let (mut backoff, mut strikes, mut answered) = (Backoff::new(System::Store), 0, false);
+        let mut deadline = Deadline::for_moving(bytes);
         loop {
-            let fault = match read().await {
+            let fault = match deadline.keep(read()).await {
                 Ok(value) => return Ok(value),
                 Err(fault) => fault,
             };

@@ -8,6 +8,7 @@ mod review;
 mod run;
 mod sample;
 mod transcripts;
+mod up;
 mod workers;
 
 use std::path::PathBuf;
@@ -57,6 +58,8 @@ enum Command {
     Evaluate(evaluate::Command),
     #[command(flatten)]
     Records(Box<records::Command>),
+    /// Start NATS, the workers and the review app on this machine
+    Up(up::Options),
     #[command(flatten)]
     Workers(Box<workers::Command>),
 }
@@ -85,6 +88,7 @@ fn execute(command: Command) -> Result<ExitCode> {
             return execute(CommandLine::parse_from::<_, PathBuf>(arguments).command);
         }
         Command::Review(options) => runtime()?.block_on(review::run(*options))?,
+        Command::Up(options) => runtime()?.block_on(up::run(options))?,
         Command::Sample(options) => sample::write(&options)?,
         Command::Transcripts(command) => transcripts::run(command)?,
         Command::Evaluate(command) => evaluate::run(command)?,

@@ -7,6 +7,7 @@ use anstream::println;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use futures_util::FutureExt;
+use ipnet::IpNet;
 use pinscribe_catalog::{Book, Follower, ResultFolder};
 use pinscribe_fleet::{Storage, stop_signal};
 use pinscribe_review::{Access, Accounts, Desk, Originals};
@@ -29,14 +30,18 @@ pub struct Options {
     /// The header in which a proxy names the person, for single sign-on
     #[arg(long, value_name = "NAME", requires = "trusted_proxy")]
     user_header: Option<String>,
-    /// The addresses that the proxy connects from, separated by commas
-    #[arg(long, value_name = "IP", value_delimiter = ',', requires = "user_header")]
-    trusted_proxy: Vec<IpAddr>,
+    /// The addresses or ranges (10.1.0.0/16) that the proxy connects from, separated by commas
+    #[arg(long, value_name = "IP", value_delimiter = ',', value_parser = range, requires = "user_header")]
+    trusted_proxy: Vec<IpNet>,
     /// A volunteer's decision on more labels than this waits for a curator
     #[arg(long, value_name = "N", default_value_t = 100)]
     large_cluster: usize,
     #[command(flatten)]
     place: PlaceOptions,
+}
+
+fn range(text: &str) -> Result<IpNet> {
+    Ok(text.parse::<IpAddr>().map(IpNet::from).or_else(|_| text.parse())?)
 }
 
 async fn follow(place: &PlaceOptions) -> Result<(Follower, Originals)> {

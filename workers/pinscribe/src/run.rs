@@ -70,7 +70,7 @@ impl Options {
 
 pub fn load_models(options: &ModelOptions, reads: bool) -> Result<Models> {
     let assets = options.assets(&say);
-    assets.load_runtime()?;
+    options.load_runtime(&assets)?;
     let do_without =
         |cause: &anyhow::Error| say(&format!("going on with the built-in reader alone: {cause:#}"));
     let is_wanted = reads && !options.no_second_reader;

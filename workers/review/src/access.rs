@@ -13,6 +13,7 @@ use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
+use ipnet::IpNet;
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use pinscribe_catalog::ids::sha256;
 use pinscribe_text::table::{self, Column, Row};
@@ -114,7 +115,7 @@ pub enum Access {
     Names,
     Tokens(Accounts),
     /// A proxy at one of these addresses names them in a header. Those not listed are volunteers.
-    Proxy(HeaderName, Vec<IpAddr>, Accounts),
+    Proxy(HeaderName, Vec<IpNet>, Accounts),
 }
 
 fn text(headers: &HeaderMap, name: impl AsRef<str>) -> Option<&str> {
@@ -136,7 +137,7 @@ impl Access {
     pub fn new(
         address: SocketAddr,
         accounts: Option<Accounts>,
-        proxy: Option<(&str, Vec<IpAddr>)>,
+        proxy: Option<(&str, Vec<IpNet>)>,
     ) -> Result<Self> {
         match (proxy, accounts) {
             (Some((header, proxies)), accounts) => {
@@ -167,7 +168,7 @@ impl Access {
 
     fn person(&self, peer: IpAddr, headers: &HeaderMap) -> Option<Person> {
         if let Self::Proxy(header, proxies, accounts) = self {
-            let is_sure = proxies.contains(&peer.to_canonical())
+            let is_sure = proxies.iter().any(|range| range.contains(&peer.to_canonical()))
                 && headers.get_all(header).iter().count() == 1;
             let name = text(headers, header).filter(|name| is_sure && is_name(name))?;
             let listed = accounts.by_name.get(&name.to_lowercase()).cloned();

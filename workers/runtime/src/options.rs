@@ -115,6 +115,9 @@ pub struct ModelOptions {
     /// Download nothing
     #[arg(long, env = "PINSCRIBE_OFFLINE", value_parser = BoolishValueParser::new())]
     offline: bool,
+    /// Run the models on an NVIDIA GPU, and stop if there is none
+    #[arg(long, value_parser = BoolishValueParser::new())]
+    gpu: bool,
     /// Threads that read photos [default: one a core, up to 6 in `run` and 2 in a worker]
     #[arg(long, value_name = "N")]
     threads: Option<NonZero<usize>>,
@@ -123,6 +126,14 @@ pub struct ModelOptions {
 impl ModelOptions {
     pub fn assets<'a>(&self, say: &'a dyn Fn(&str)) -> Assets<'a> {
         Assets::new(self.models.clone(), self.offline, say)
+    }
+
+    pub fn load_runtime(&self, assets: &Assets) -> Result<()> {
+        assets.load_runtime()?;
+        if self.gpu {
+            pinscribe_vision::use_gpu()?;
+        }
+        Ok(())
     }
 
     pub fn threads(&self, most_by_default: usize) -> usize {

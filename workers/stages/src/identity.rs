@@ -1,5 +1,6 @@
 //! Gives labels their ids, as a photo is recorded.
 
+use pinscribe_catalog::decisions::SAME_LABEL;
 use pinscribe_catalog::ids;
 use pinscribe_proto::Photo;
 
@@ -17,7 +18,7 @@ pub fn give_ids(photo: &mut Photo, earlier: Option<&Photo>) {
         pairs.extend(
             overlaps
                 .enumerate()
-                .filter(|(_, iou)| *iou >= 0.5)
+                .filter(|(_, iou)| *iou >= SAME_LABEL)
                 .map(|(index, iou)| (iou, index, &old.id)),
         );
     }

@@ -2,9 +2,12 @@
 
 use std::path::Path;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use image::Pixel;
 use ort::environment::Environment;
+use ort::ep::CUDA;
+use ort::ep::cuda::ConvAlgorithmSearch;
 use ort::session::Session;
 use ort::value::Tensor;
 use pinscribe_imaging::resample::Raster;
@@ -13,6 +16,10 @@ use pinscribe_imaging::resample::Raster;
 pub enum ModelError {
     #[error("cannot load ONNX Runtime: {0}")]
     Runtime(String),
+    #[error(
+        "cannot use a GPU, which takes an NVIDIA card, its driver, CUDA, cuDNN and the GPU build of ONNX Runtime: {0}"
+    )]
+    NoGpu(String),
     #[error("ONNX Runtime: {0}")]
     Inference(String),
     #[error("the model does not fit its role: {0}")]
@@ -26,6 +33,7 @@ impl<T> From<ort::Error<T>> for ModelError {
 }
 
 static ENVIRONMENT: OnceLock<Environment> = OnceLock::new();
+static ON_GPU: AtomicBool = AtomicBool::new(false);
 
 /// Loads the ONNX Runtime library for the whole process. Call it before making any model.
 pub fn load_runtime(library: &Path) -> Result<(), ModelError> {
@@ -33,6 +41,12 @@ pub fn load_runtime(library: &Path) -> Result<(), ModelError> {
     let environment = environment.with_telemetry(false).build()?;
     ENVIRONMENT.get_or_init(|| environment);
     Ok(())
+}
+
+/// Has every model that is made from now on run on the GPU. It is an error if there is none.
+pub fn use_gpu() -> Result<(), ModelError> {
+    ON_GPU.store(true, Relaxed);
+    Network::new(crate::built_in::LINE_READER).map(drop)
 }
 
 pub struct Network(Session);
@@ -63,6 +77,13 @@ impl Network {
         // Memory patterns are kept for each input shape, and no two labels have the same.
         let mut builder =
             Session::builder(environment)?.with_intra_threads(1)?.with_memory_pattern(false)?;
+        if ON_GPU.load(Relaxed) {
+            // The default would time every algorithm for each new shape, and round to 10 bits.
+            let cuda = CUDA::default().with_conv_algorithm_search(ConvAlgorithmSearch::Heuristic);
+            let cuda = cuda.with_tf32(false).build().error_on_failure();
+            let registered = builder.with_execution_providers([cuda]);
+            builder = registered.map_err(|cause| ModelError::NoGpu(cause.to_string()))?;
+        }
         Ok(Self(builder.commit_from_memory(weights)?))
     }
 

@@ -13,8 +13,8 @@ use crate::manifest::NONE;
 use precedents::Precedents;
 pub use precedents::{Precedent, text_key};
 
-/// As for handing on ids.
-const SAME_LABEL: f32 = 0.5;
+/// Two outlines that overlap this much are one label's.
+pub const SAME_LABEL: f32 = 0.5;
 
 #[derive(Clone)]
 pub struct Made {
@@ -83,6 +83,13 @@ fn add_fields(values: &mut BTreeMap<Term, String>, decision: &Decision) {
 fn outline(bounds: Option<pinscribe_proto::Rect>) -> Rect {
     let bounds = bounds.unwrap_or_default();
     Rect::new(bounds.x0, bounds.y0, bounds.x1, bounds.y1)
+}
+
+pub fn is_same_label(
+    one: Option<pinscribe_proto::Rect>,
+    other: Option<pinscribe_proto::Rect>,
+) -> bool {
+    outline(one).iou(outline(other)) >= SAME_LABEL
 }
 
 impl Decisions {
@@ -210,7 +217,7 @@ impl Decisions {
                 continue;
             };
             let is_heir = |label: &&mut Label| {
-                outline(label.bounds).iou(outline(covered.bounds)) >= SAME_LABEL
+                is_same_label(label.bounds, covered.bounds)
                     && self.on(&label.id).all(|(made, _)| made.is_undone)
             };
             let is_read = self

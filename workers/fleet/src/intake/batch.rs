@@ -206,10 +206,6 @@ impl Batch {
             return Err("the file was still being written; submit it again".into());
         }
         let id = tokio::task::block_in_place(|| ids::image(&file));
-        let (store, key) = (&self.fleet.storage.store, format!("{}/{id}", folder::ORIGINALS));
-        if !persist(|| store.has(&key)).await {
-            persist(|| store.put(&key, file.clone())).await;
-        }
-        Ok(key)
+        Ok(self.fleet.storage.keep_original(&id, file).await)
     }
 }

@@ -2,9 +2,10 @@
 
 mod again;
 mod batch;
+mod import;
 pub(crate) mod watch;
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use futures_util::{StreamExt, stream};
 use pinscribe_catalog::store::encode;
@@ -17,8 +18,10 @@ use crate::patience::persist;
 use crate::storage::{digest, folder};
 pub use again::{reprocessing, retrying};
 pub use batch::{Batch, Tally};
+pub use import::Import;
 
 const MOST_IN_A_MANIFEST: u64 = 128;
+const LONGEST_GIVING_WAY: Duration = Duration::from_secs(2);
 pub(crate) const REQUESTS_AT_ONCE: usize = 16;
 
 /// Microseconds since 1970.
@@ -40,12 +43,27 @@ impl Fleet {
                 sleep(Duration::from_millis(500)).await;
             }
         }
+        if tasks.iter().any(|task| task.ticket().lane() == Lane::Backfill) {
+            self.give_way().await;
+        }
         let manifest = Manifest { tasks };
         if !manifest.tasks.is_empty() {
             let bytes = encode(&manifest);
             let key = format!("{}/{}.pb", folder::OPEN, digest(&bytes));
             persist(|| self.storage.store.put(&key, bytes.clone())).await;
             self.publish_all("submit", manifest.tasks).await;
+        }
+    }
+
+    /// Uploads at full speed slow the store down for live work. They pause for it, but only
+    /// briefly, and only if the workers have enough else to do.
+    async fn give_way(&self) {
+        let started = Instant::now();
+        while started.elapsed() < LONGEST_GIVING_WAY
+            && self.backlog(Lane::Live).await > 0
+            && self.backlog(Lane::Backfill).await > MOST_IN_A_MANIFEST
+        {
+            sleep(Duration::from_millis(250)).await;
         }
     }
 

@@ -20,7 +20,9 @@ use crate::patience::persist;
 use crate::settings::Watching;
 use crate::storage::digest;
 
-const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
+const USUAL_PAUSE: Duration = Duration::from_secs(1);
+/// A folder that is quick to list is looked at this often, since its files must also settle.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// Decoding more than this could take the watcher down, so such a file must lie still for longer.
 const MOST_TO_DECODE: u64 = 400 << 20;
@@ -109,10 +111,18 @@ impl Watcher {
                 let mut memory = lock(memory);
                 memory.waited = std::mem::take(&mut memory.waiting);
             }
-            // A large tree is not walked without a break.
-            let pause = if busy { Duration::ZERO } else { started.elapsed() * 2 };
-            tokio::time::sleep(pause.clamp(SHORTEST_PAUSE, LONGEST_PAUSE)).await;
+            let listing = if busy { Duration::ZERO } else { started.elapsed() };
+            tokio::time::sleep(self.pause_after(listing)).await;
         }
+    }
+
+    /// A large tree is not walked without a break, and each look at a bucket may cost money.
+    fn pause_after(&self, listing: Duration) -> Duration {
+        let shortest = match self.location.contains("://") {
+            true => USUAL_PAUSE,
+            false => (listing * 10).clamp(SHORTEST_PAUSE, USUAL_PAUSE),
+        };
+        (listing * 2).clamp(shortest, LONGEST_PAUSE)
     }
 
     async fn is_due(&self, source: &Source, memory: &Mutex<Memory>) -> bool {

@@ -179,7 +179,7 @@ impl Nats {
             && let Some(photo) = task.photo.take()
         {
             let draft = encode(&photo);
-            task.draft = format!("{}/{}.pb", folder::DRAFTS, digest(&draft));
+            task.draft = folder::draft(&digest(&draft));
             persist(|| self.store.put(&task.draft, draft.clone())).await;
             payload = encode(&task);
         }

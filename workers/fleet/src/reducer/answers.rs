@@ -8,10 +8,12 @@ use anyhow::Result;
 use futures_util::{StreamExt, TryStreamExt};
 use pinscribe_proto::entry::Event;
 use pinscribe_proto::question::Topic;
-use pinscribe_proto::{Answer, Entry, FailuresQuestion, JobStatus, Sighting, StatusQuestion};
+use pinscribe_proto::{
+    Answer, Entry, FailuresQuestion, JobStatus, Segment, Sighting, StatusQuestion,
+};
 
 use super::Leader;
-use crate::patience::persist;
+use crate::patience::{persist, persist_on_log};
 use crate::storage::folder;
 
 /// Unfinished jobs come first, so only old and finished ones are left out.
@@ -24,6 +26,7 @@ impl Leader {
             let answer = match topic {
                 Topic::Status(question) => self.status(question).await?,
                 Topic::Failures(question) => self.failures(question).await?,
+                Topic::Import(draft) => self.import(&draft).await?,
             };
             self.fleet.nats.reply(asker, &answer).await;
         }
@@ -73,6 +76,17 @@ impl Leader {
             }
         }
         Ok(jobs)
+    }
+
+    /// A draft that is gone was recorded when this was asked before.
+    async fn import(&self, draft: &str) -> Result<Answer> {
+        let (store, key) = (&self.ledger().store, folder::draft(draft));
+        if let Some(segment) = persist_on_log(|| store.find::<Segment>(&key)).await? {
+            let _no_settling = self.copies.lock().await;
+            self.record(segment.entries).await?;
+            persist(|| store.delete(&key)).await;
+        }
+        Ok(Answer::default())
     }
 
     async fn failures(&self, question: FailuresQuestion) -> Result<Answer> {

@@ -19,7 +19,7 @@ use crate::observe::traces::Span;
 use crate::process::Shutdown;
 use crash_guard::CrashGuard;
 use steps::Steps;
-pub use steps::first_to_run;
+pub use steps::{ModelWork, first_to_run};
 
 struct Worker {
     fleet: Arc<Fleet>,
@@ -33,12 +33,13 @@ struct Worker {
 pub async fn serve(
     fleet: Arc<Fleet>,
     stage: Stage,
+    work: ModelWork,
     compute: Arc<Compute>,
     stuck_after: Duration,
     shutdown: Shutdown,
 ) -> Result<()> {
     let (mut inbox, slots) = (Inbox::new(&fleet.nats, stage), compute.queue_length());
-    let steps = Steps::new(fleet.storage.clone(), compute, stuck_after);
+    let steps = Steps::new(work, fleet.storage.clone(), compute, stuck_after);
     let worker = Arc::new(Worker { fleet, stage, steps, company: RwLock::new(()), shutdown });
     let mut in_hand = JoinSet::new();
     loop {

@@ -18,7 +18,19 @@ const CHANGED: &str = "the file changed after it was handed over; submit it agai
 /// An error is the photo's cause of failure.
 type Outcome<T> = Result<T, String>;
 
+/// What the stages with models compute. A load test puts delays in its place.
+#[derive(Clone, Copy)]
+pub struct ModelWork {
+    pub detect: fn(&mut Tools, &mut Photo, &[u8]) -> pinscribe_stages::Result<Bundle>,
+    pub on_crops: fn(&mut Tools, &[Stage], &mut Photo, &Bundle) -> pinscribe_stages::Result<()>,
+}
+
+impl ModelWork {
+    pub const REAL: Self = Self { detect: detect::run, on_crops: run_on_crops };
+}
+
 pub struct Steps {
+    work: ModelWork,
     storage: Storage,
     compute: Arc<Compute>,
     stuck_after: Duration,
@@ -35,8 +47,14 @@ pub fn first_to_run(photo: &Photo, among: impl Fn(Stage) -> bool) -> Stage {
 }
 
 impl Steps {
-    pub fn new(storage: Storage, compute: Arc<Compute>, stuck_after: Duration) -> Self {
+    pub fn new(
+        work: ModelWork,
+        storage: Storage,
+        compute: Arc<Compute>,
+        stuck_after: Duration,
+    ) -> Self {
         Self {
+            work,
             storage,
             compute,
             stuck_after,
@@ -67,7 +85,7 @@ impl Steps {
         let recipe = unsigned_recipe(&Vec::from_iter(task.ticket().skipped()));
         let photo = self.compute(move |_| ingest::run(&file, &recipe)).await?;
         task.sighting.get_or_insert_default().image_id.clone_from(&photo.image_id);
-        let key = format!("{}/{}.pb", folder::CLAIMS, photo.image_id);
+        let key = folder::claim(&photo.image_id);
         let claim = encode(&Claim { ticket: ticket_id(task) });
         let is_first = persist(|| self.storage.store.claim(&key, claim.clone())).await;
         Ok((is_first || task.insist).then_some(photo))
@@ -83,9 +101,10 @@ impl Steps {
             return Err(CHANGED.into());
         }
         let pixel_room = self.pixels.take(decoded_bytes.map_err(|cause| cause.to_string())?).await;
+        let detect = self.work.detect;
         let work = move |tools: &mut Tools| {
             tools.models.sign(Stage::Detect, &mut photo);
-            detect::run(tools, &mut photo, &file).map(|bundle| (photo, bundle))
+            detect(tools, &mut photo, &file).map(|bundle| (photo, bundle))
         };
         let (mut photo, bundle) = self.compute(work).await?;
         drop((file_room, pixel_room));
@@ -95,9 +114,10 @@ impl Steps {
 
     async fn on_crops(&self, stage: Stage, mut photo: Photo) -> Outcome<Photo> {
         let bundle: Bundle = self.storage.record(&photo.bundle).await?;
+        let on_crops = self.work.on_crops;
         self.compute(move |tools| {
             tools.models.sign(stage, &mut photo);
-            run_on_crops(tools, &[stage], &mut photo, &bundle).map(|()| photo)
+            on_crops(tools, &[stage], &mut photo, &bundle).map(|()| photo)
         })
         .await
     }

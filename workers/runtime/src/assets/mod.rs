@@ -12,6 +12,9 @@ use pinscribe_stages::{ModelFile, Models, SecondReaderFiles};
 
 pub use onnx_runtime::unpack_from_wheel;
 
+/// The models folder of a release, beside its programs.
+const SHIPPED: &str = "pinscribe-models";
+
 /// The models folder, and whether downloads may add to it.
 pub struct Assets<'a> {
     folder: PathBuf,
@@ -23,9 +26,19 @@ pub fn default_folder() -> PathBuf {
     dirs::cache_dir().unwrap_or_else(|| ".cache".into()).join("pinscribe")
 }
 
+/// A path in the folder that the program is really in, if something is there.
+pub fn beside_program(name: &str) -> Option<PathBuf> {
+    let mut program = std::env::current_exe().ok()?;
+    if program.is_symlink() {
+        program = program.canonicalize().ok()?;
+    }
+    Some(program.with_file_name(name)).filter(|path| path.exists())
+}
+
 impl<'a> Assets<'a> {
-    /// Without a `folder`, the user's cache is used. `say` announces downloads.
+    /// Without a `folder`, a release's own is used, or the user's cache. `say` announces downloads.
     pub fn new(folder: Option<PathBuf>, offline: bool, say: &'a dyn Fn(&str)) -> Self {
+        let folder = folder.or_else(|| beside_program(SHIPPED));
         Self { folder: folder.unwrap_or_else(default_folder), offline, say }
     }
 

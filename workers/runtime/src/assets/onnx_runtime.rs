@@ -8,7 +8,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Assets, default_folder, install};
+use super::{Assets, SHIPPED, beside_program, default_folder, install};
 
 /// Microsoft's last build for Intel Macs is older than the rest.
 const VERSION: &str =
@@ -26,11 +26,9 @@ impl Assets<'_> {
     pub fn load_runtime(&self) -> Result<()> {
         let named =
             env::var_os("ORT_DYLIB_PATH").filter(|path| !path.is_empty()).map(PathBuf::from);
-        let beside_program =
-            env::current_exe().ok().map(|program| program.with_file_name(library_name()));
-        let mut usual = beside_program
-            .into_iter()
-            .chain([library_in(&self.folder), library_in(&default_folder())]);
+        let folders = [Some(self.folder.clone()), beside_program(SHIPPED), Some(default_folder())];
+        let in_folders = folders.iter().flatten().map(|folder| library_in(folder));
+        let mut usual = beside_program(&library_name()).into_iter().chain(in_folders);
         let load = || {
             let library = match named.or_else(|| usual.find(|path| path.exists())) {
                 Some(library) => library,

@@ -97,6 +97,11 @@ fn is_litter(name: &str) -> bool {
             .contains(&name.to_lowercase().as_str())
 }
 
+/// The size of a file, with which every version begins.
+pub fn size_in(version: &str) -> u64 {
+    version.split(' ').next().and_then(|size| size.parse().ok()).unwrap_or_default()
+}
+
 /// The location of an input, however it was spelled.
 pub fn location_of(input: &Path) -> Result<String> {
     match bucket::address(input) {

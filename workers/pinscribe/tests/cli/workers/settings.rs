@@ -24,7 +24,7 @@ fn workers_sign_in_over_tls_and_log_no_secret() {
     rig.env.insert("PINSCRIBE_CONFIG", "all.toml".into());
     rig.start(&STAGES);
 
-    let url = |password| format!("tls://worker:{password}@127.0.0.1:{}", rig.nats_port);
+    let url = |password| format!("tls://worker:{password}@127.0.0.1:{}", rig.nodes[0].port);
     let mut submit = rig.pinscribe(&["submit", "photos", "--wait", "--config", "tls.toml"]);
     let mut printed = finish(submit.env("PINSCRIBE_NATS_URL", url("s3cret%2Fword")), 0);
     printed += &finish(rig.command("parse").env("PINSCRIBE_NATS_URL", url("s3cret-no")), 2);

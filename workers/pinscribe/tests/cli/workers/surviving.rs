@@ -9,7 +9,7 @@ use super::{block_on, generate, put, rig, sample, total};
 fn sigkill_at_random_moments_loses_and_doubles_nothing() {
     let mut rig = rig();
     generate(&rig, 60);
-    assert!(kills::survive(&mut rig, "photos", 24, 1) > 0);
+    assert!(kills::survive(&mut rig, "photos", 24, 1, |_| ()) > 0);
 }
 
 #[test]

@@ -1,0 +1,219 @@
+//! What one store lacks of another, and whether the two can be one without an id or a value
+//! changing its meaning.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use pinscribe_proto::act::Deed;
+use pinscribe_proto::entry::Event;
+use pinscribe_proto::{Act, Membership, Naming, Scope, Sighting};
+use prost::Message;
+
+use crate::decisions::is_same_label;
+use crate::publish::index_exports;
+use crate::{Catalogue, Journal, Ledger, Result};
+
+/// In the order in which it must be added, so that no photo counts before its ids are there.
+#[derive(Default)]
+pub struct Merge {
+    /// Nothing may be added unless this is empty.
+    pub conflicts: BTreeSet<String>,
+    /// Those of specimens and clusters.
+    pub ids: Vec<Event>,
+    pub images: BTreeSet<String>,
+    pub acts: Vec<Act>,
+    /// For each location, what happened there. These events belong in one segment.
+    pub locations: Vec<Vec<Event>>,
+}
+
+/// By location, each file that was overwritten there, with the id of the image that came next.
+type Reshoots = HashMap<String, Vec<(Sighting, String)>>;
+
+fn reshoots(catalogue: &Catalogue) -> Result<Reshoots> {
+    let mut all = Reshoots::new();
+    for (old, successor) in catalogue.overwritten()? {
+        all.entry(old.location.clone()).or_default().push((old, successor));
+    }
+    Ok(all)
+}
+
+fn was_at(reshoots: &Reshoots, seen: &Sighting) -> bool {
+    reshoots.get(&seen.location).into_iter().flatten().any(|(old, _)| old.image_id == seen.image_id)
+}
+
+impl Merge {
+    pub async fn of(from: &Ledger, into: &Ledger) -> Result<Self> {
+        let mut merge = Self::default();
+        merge.add_ids(&from.catalogue, &into.catalogue)?;
+        merge.add_files(&from.catalogue, &into.catalogue)?;
+        merge.add_acts(&from.catalogue, &into.catalogue)?;
+        merge.compare_exports(from, into).await?;
+        Ok(merge)
+    }
+
+    fn add_ids(&mut self, from: &Catalogue, into: &Catalogue) -> Result<()> {
+        let (theirs, ours) = (from.memberships()?, into.memberships()?);
+        let known: HashSet<&Membership> = ours.iter().collect();
+        let pairings: [fn(&Membership) -> (&String, &String); 3] =
+            [|m| (&m.image_id, &m.specimen), |m| (&m.key, &m.specimen), |m| (&m.specimen, &m.key)];
+        for pairing in pairings {
+            let here: HashMap<_, _> = ours.iter().map(pairing).collect();
+            let last: HashMap<_, _> = theirs.iter().map(|m| (pairing(m).0, m)).collect();
+            for member in last.into_values().filter(|member| !known.contains(member)) {
+                let (one, other) = pairing(member);
+                if !one.is_empty() && here.get(one).is_some_and(|&here| here != other) {
+                    self.conflicts.insert(format!(
+                        "the store groups the images of specimen {} otherwise",
+                        member.specimen
+                    ));
+                }
+            }
+        }
+        let new = theirs.iter().filter(|member| !known.contains(member));
+        self.ids.extend(new.cloned().map(Event::Membership));
+
+        let named = into.cluster_names()?;
+        let mut names = Vec::from_iter(from.cluster_names()?);
+        names.retain(|(variant, _)| !named.contains_key(variant));
+        self.ids.extend(names.chunks(1000).map(|names| {
+            let (variants, clusters) = names.iter().copied().unzip();
+            Event::Naming(Naming { variants, clusters })
+        }));
+        Ok(())
+    }
+
+    fn add_files(&mut self, from: &Catalogue, into: &Catalogue) -> Result<()> {
+        let (mut earlier, earlier_here) = (reshoots(from)?, reshoots(into)?);
+        let mut ends = vec![];
+        for seen in from.sightings()? {
+            let is_news = match into.sighting(&seen.location)? {
+                None => true,
+                Some(here) if here.image_id == seen.image_id || !seen.error.is_empty() => false,
+                Some(_) if was_at(&earlier_here, &seen) => false,
+                Some(here) if !here.error.is_empty() || was_at(&earlier, &here) => true,
+                Some(_) => {
+                    self.conflicts.insert(format!("the store has another photo as {}", seen.path));
+                    false
+                }
+            };
+            let past = earlier.remove(&seen.location).unwrap_or_default();
+            ends.extend(is_news.then_some((past, Event::Sighting(seen))));
+        }
+        for (location, past) in earlier {
+            if !earlier_here.contains_key(&location) && into.sighting(&location)?.is_none() {
+                ends.push((past, Event::Forgotten(location)));
+            }
+        }
+        for (past, end) in ends {
+            let mut events = vec![];
+            for (old, image_id) in past.into_iter().filter(|(old, _)| !was_at(&earlier_here, old)) {
+                events.extend([old.clone(), Sighting { image_id, ..old }].map(Event::Sighting));
+            }
+            events.push(end);
+            for event in &events {
+                if let Event::Sighting(seen) = event
+                    && seen.error.is_empty()
+                    && into.photo(&seen.image_id)?.is_none()
+                {
+                    self.images.insert(seen.image_id.clone());
+                }
+            }
+            self.locations.push(events);
+        }
+        Ok(())
+    }
+
+    fn add_acts(&mut self, from: &Catalogue, into: &Catalogue) -> Result<()> {
+        let (theirs, ours) = (from.acts_after(0)?, into.acts_after(0)?);
+        let [in_theirs, in_ours] = [&theirs, &ours]
+            .map(|acts| HashSet::<_>::from_iter(acts.iter().map(Act::encode_to_vec)));
+        let (journal, whole) = (Journal::of(from)?, Journal::of(into)?);
+        let mut own = Journal::default();
+        for act in ours.into_iter().filter(|act| !in_theirs.contains(&act.encode_to_vec())) {
+            own.apply(act)?;
+        }
+        self.compare_batches([from, into], &journal, &own)?;
+
+        for act in theirs.into_iter().filter(|act| !in_ours.contains(&act.encode_to_vec())) {
+            match &act.deed {
+                Some(Deed::Setting(setting)) => {
+                    let (name, value) = (&setting.name, Some(&setting.value));
+                    if journal.settings.get(name) != value || whole.settings.get(name) == value {
+                        continue;
+                    }
+                    if own.settings.contains_key(name) {
+                        self.conflicts.insert(format!("the store has another --{name}"));
+                    }
+                }
+                Some(Deed::Filing(filing)) => {
+                    let [said, here] =
+                        [&journal, &own].map(|j| j.filed(filing.scope(), &filing.key));
+                    for name in filing.cells.keys() {
+                        let here = here.and_then(|cells| cells.get(name));
+                        if here.is_some() && here != said.and_then(|cells| cells.get(name)) {
+                            let key = &filing.key;
+                            self.conflicts
+                                .insert(format!("the store has another {name} for {key}"));
+                        }
+                    }
+                }
+                Some(Deed::Decision(decision)) => {
+                    for covered in &decision.labels {
+                        let labels = into.photo(&covered.image_id)?.unwrap_or_default().labels;
+                        let namesake = labels.iter().find(|label| label.id == covered.label);
+                        if namesake
+                            .is_some_and(|label| !is_same_label(label.bounds, covered.bounds))
+                        {
+                            let id = &covered.label;
+                            self.conflicts.insert(format!("the store has another label as {id}"));
+                        }
+                    }
+                }
+                _ => {}
+            }
+            self.acts.push(act);
+        }
+        Ok(())
+    }
+
+    /// What a manifest says of a batch would spread to the other batch of that name.
+    fn compare_batches(
+        &mut self,
+        [from, into]: [&Catalogue; 2],
+        theirs: &Journal,
+        ours: &Journal,
+    ) -> Result<()> {
+        let batches = HashSet::<_>::from_iter(from.jobs()?.into_iter().map(|job| job.name));
+        let mut page = into.sightings_after("")?;
+        while let Some(after) = page.last().map(|last| last.location.clone()) {
+            for seen in page.iter().filter(|seen| batches.contains(&seen.batch)) {
+                if theirs.filed(Scope::Batch, &seen.batch) != ours.filed(Scope::Batch, &seen.batch)
+                    && from.sighting(&seen.location)?.is_none()
+                    && from.photo(&seen.image_id)?.is_none()
+                {
+                    let batch = &seen.batch;
+                    self.conflicts.insert(format!("the store describes a batch {batch} otherwise"));
+                }
+            }
+            page = into.sightings_after(&after)?;
+        }
+        Ok(())
+    }
+
+    async fn compare_exports(&mut self, from: &Ledger, into: &Ledger) -> Result<()> {
+        for ledger in [from, into] {
+            index_exports(ledger, &Journal::of(&ledger.catalogue)?).await?;
+        }
+        let here = into.catalogue.exported()?;
+        let known = HashSet::<_>::from_iter(here.iter().map(|row| &row.occurrence_id));
+        let specimens = HashSet::<_>::from_iter(here.iter().map(|row| &row.specimen));
+        for row in from.catalogue.exported()? {
+            if specimens.contains(&row.specimen) && !known.contains(&row.occurrence_id) {
+                self.conflicts.insert(format!(
+                    "the store has exported specimen {} under another occurrenceID",
+                    row.specimen
+                ));
+            }
+        }
+        Ok(())
+    }
+}
