@@ -116,7 +116,7 @@ pub fn repeats_of(photos: &Photos, options: &Options, count: usize) -> String {
 }
 
 pub fn backfill(options: &Options) -> Section {
-    let (mut rig, count) = (rig(), options.sized(3000));
+    let (mut rig, count) = (rig(), options.sized(2000));
     let photos = Photos::for_backfill(&rig, options);
     let names = photos.repeat_into(&rig.path("archive"), count);
     let started = Instant::now();

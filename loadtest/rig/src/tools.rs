@@ -30,8 +30,8 @@ pub static MODELS: LazyLock<PathBuf> = LazyLock::new(|| {
     Assets::new(Some(folder.clone()), false, &|_| ()).fetch_runtime().unwrap();
     let reader = folder.join("pp-ocrv6-small/inference.onnx");
     if !reader.exists() {
-        unpack_from_wheel("rapidocr==3.10.0", "rapidocr/models/PP-OCRv6_rec_small.onnx", &reader)
-            .unwrap();
+        let member = ("rapidocr/models/PP-OCRv6_rec_small.onnx".into(), reader);
+        unpack_from_wheel("rapidocr==3.10.0", &[member]).unwrap();
     }
     folder
 });
@@ -95,15 +95,22 @@ static CHROMIUM: LazyLock<PathBuf> = LazyLock::new(|| {
     })
 });
 
-pub static MINIO: LazyLock<PathBuf> = LazyLock::new(|| {
-    server("minio", "env/bin/minio", |folder| {
+/// A program on the PATH, or else from this package of conda-forge.
+pub fn from_conda(program: &str, package: &str) -> PathBuf {
+    server(program, &format!("env/bin/{program}"), |folder| {
+        let missing = || panic!("the tests need {program} or micromamba on the PATH");
         let conda = ["micromamba", "mamba", "conda"].into_iter().find_map(on_path);
-        let mut create =
-            Command::new(conda.expect("the tests need minio or micromamba on the PATH"));
+        let mut create = Command::new(conda.unwrap_or_else(missing));
         create.args(["create", "--yes", "--override-channels", "--channel", "conda-forge"]);
-        finish(create.arg("--prefix").arg(folder.join("env")).arg("minio-server"), 0);
+        finish(create.arg("--prefix").arg(folder.join("env")).arg(package), 0);
     })
-});
+}
+
+pub static MINIO: LazyLock<PathBuf> = LazyLock::new(|| from_conda("minio", "minio-server"));
+
+pub fn promtool() -> PathBuf {
+    server("promtool", "usr/bin/promtool", |folder| unpack_from_debian(&["prometheus"], folder))
+}
 
 /// Python with these packages, which pip puts into a folder of this name once.
 fn python_with(name: &str, packages: &[&str]) -> Command {

@@ -9,7 +9,8 @@ use crate::export::{self, Destination};
 use crate::store::{FORMAT, MARKER};
 use crate::{Error, Fence, Follower, Ledger, Result, Store};
 
-const STORE: &str = "store";
+/// The folder of a result folder's store.
+pub const STORE: &str = "store";
 
 pub struct ResultFolder {
     pub ledger: Arc<Ledger>,

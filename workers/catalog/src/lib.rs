@@ -28,7 +28,7 @@ use std::path::PathBuf;
 
 pub use catalogue::Catalogue;
 pub use collection::Collection;
-pub use folder::ResultFolder;
+pub use folder::{ResultFolder, STORE};
 pub use holdings::Holdings;
 pub use journal::Journal;
 pub use ledger::{Book, Fence, Follower, Ledger};

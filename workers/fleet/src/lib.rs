@@ -6,6 +6,8 @@
 //! manifest names and NATS has lost. [`serve`] is the whole of a worker's `main`.
 
 pub mod intake;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod memory;
 mod nats;
 mod observe;
 mod patience;

@@ -82,6 +82,8 @@ async fn live(stage: Stage, work: ModelWork, settings: Arc<WorkerSettings>) -> R
     let shutdown = Shutdown::default();
     let drain = Duration::from_secs(settings.drain_seconds.into());
     tokio::spawn(drain_on(stop_signal()?, shutdown.clone(), drain));
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    tokio::spawn(crate::memory::trim_now_and_then());
     let readiness = Arc::new(Readiness { fleet: OnceLock::new(), stop: shutdown.stop.clone() });
     http::serve(stage, settings.listen, readiness.clone()).await?;
 

@@ -8,9 +8,8 @@ use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use object_store::ObjectStoreExt;
 use object_store::prefix::PrefixStore;
-use pinscribe_catalog::export::Destination;
 use pinscribe_catalog::store::{FORMAT, MARKER};
-use pinscribe_catalog::{Error, Fence, Follower, Store, ids};
+use pinscribe_catalog::{Error, Fence, Follower, STORE, Store, ids};
 use pinscribe_proto::{Sighting, Task};
 use pinscribe_runtime::{assets, sources};
 use prost::Message;
@@ -91,9 +90,10 @@ fn store_at(address: &str) -> Result<(Store, String)> {
     };
     // A drive that is not mounted must not pass for a new store.
     ensure!(folder.is_absolute() && folder.is_dir(), "{address} is no folder's full path");
+    // `run` guards its log by a lock, which the workers would not heed.
     ensure!(
-        !folder.parent().is_some_and(Destination::exists),
-        "it belongs to a result folder; copy that in with `pinscribe import`"
+        !folder.ends_with(STORE),
+        "only a result folder's is named {STORE}; choose another name, or use `pinscribe import`"
     );
     Ok((Store::in_folder(folder)?, sources::location_of(folder)?))
 }

@@ -73,6 +73,11 @@ impl Catalogue {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Frees the pages that reading all of it has left in memory.
+    pub fn empty_cache(&self) -> Result<()> {
+        Ok(self.lock().release_memory()?)
+    }
+
     /// The number and the writer of the last log segment that the catalogue has taken in.
     pub fn applied(&self) -> Result<(u64, u64)> {
         self.applied_of(Book::Log)

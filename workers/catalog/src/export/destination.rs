@@ -38,7 +38,7 @@ impl Destination {
         Ok(destination)
     }
 
-    pub fn exists(path: &Path) -> bool {
+    pub(crate) fn exists(path: &Path) -> bool {
         path.join(MARKER).exists() || ResultFolder::exists(path)
     }
 

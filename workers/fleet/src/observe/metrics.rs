@@ -40,6 +40,11 @@ pub fn install(stage: Stage) -> Result<PrometheusHandle> {
     for lane in Lane::ALL {
         [false, true].into_iter().for_each(|failed| tasks(stage, lane, failed).increment(0));
     }
+    for system in ["nats", "store"] {
+        counter!(FAULTS, "system" => system).increment(0);
+    }
+    counter!(REDELIVERED, "stage" => stage.name()).increment(0);
+    republished(0);
     in_hand(stage, 0);
     Ok(handle)
 }

@@ -26,7 +26,8 @@ impl Leader {
             let answer = match topic {
                 Topic::Status(question) => self.status(question).await?,
                 Topic::Failures(question) => self.failures(question).await?,
-                Topic::Import(draft) => self.import(&draft).await?,
+                Topic::Import(draft) if self.import(&draft).await? => Answer::default(),
+                Topic::Import(_) => continue,
             };
             self.fleet.nats.reply(asker, &answer).await;
         }
@@ -78,15 +79,22 @@ impl Leader {
         Ok(jobs)
     }
 
-    /// A draft that is gone was recorded when this was asked before.
-    async fn import(&self, draft: &str) -> Result<Answer> {
+    /// Whether the draft is now in the log. One that is gone was recorded when this was asked before.
+    async fn import(&self, draft: &str) -> Result<bool> {
         let (store, key) = (&self.ledger().store, folder::draft(draft));
-        if let Some(segment) = persist_on_log(|| store.find::<Segment>(&key)).await? {
-            let _no_settling = self.copies.lock().await;
-            self.record(segment.entries).await?;
-            persist(|| store.delete(&key)).await;
+        match persist_on_log(|| store.find::<Segment>(&key)).await {
+            Ok(None) => {}
+            Ok(Some(segment)) if segment.entries.iter().all(|entry| entry.event.is_some()) => {
+                let _no_settling = self.copies.lock().await;
+                self.record(segment.entries).await?;
+                persist(|| store.delete(&key)).await;
+            }
+            _ => {
+                tracing::error!(key, "cannot read an import; it may be of a newer pinscribe");
+                return Ok(false);
+            }
         }
-        Ok(Answer::default())
+        Ok(true)
     }
 
     async fn failures(&self, question: FailuresQuestion) -> Result<Answer> {

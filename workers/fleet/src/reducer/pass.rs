@@ -101,6 +101,7 @@ impl Leader {
         let (placer, specimens, labels, entries) = spawn_blocking(reduce).await??;
         let own = u64::from(!entries.is_empty());
         self.record(entries).await?;
+        self.ledger().catalogue.empty_cache()?;
         // The pass's own segment is no reason for another.
         if self.ledger().catalogue.applied()?.0 == segment + own {
             segment += own;

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use pinscribe_fleet::IN_FOLDER;
 
 const USUAL_PORT: u16 = 4222;
+const RESULTS: &str = "results";
 
 pub struct Home {
     pub settings: PathBuf,
@@ -39,13 +40,13 @@ impl Home {
         getrandom::fill(&mut secret).map_err(|cause| anyhow::anyhow!("{cause}"))?;
         let token = hex::encode(secret);
 
-        fs::create_dir(dir.join("store"))?;
+        fs::create_dir(dir.join(RESULTS))?;
         let server =
             format!("listen: {address}\njetstream {{}}\nauthorization {{ token: \"{token}\" }}\n");
         write_private(&self.nats, &server)?;
         let below = |folder| format!("{name}{}{folder}", std::path::MAIN_SEPARATOR);
         let settings = [
-            ("store", format!("{IN_FOLDER}{}", below("store"))),
+            ("store", format!("{IN_FOLDER}{}", below(RESULTS))),
             ("state_dir", below("state")),
             ("nats_url", format!("nats://{address}")),
             ("nats_token", token),

@@ -1,3 +1,4 @@
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
@@ -14,7 +15,7 @@ pub fn runtime_library() -> PathBuf {
         .unwrap()
         .map(|entry| entry.unwrap().path())
         .find(|path| path.file_name().unwrap().to_string_lossy().starts_with("onnxruntime"));
-    runtime.unwrap().read_dir().unwrap().next().unwrap().unwrap().path()
+    runtime.unwrap().join(format!("{DLL_PREFIX}onnxruntime{DLL_SUFFIX}"))
 }
 
 /// A run that has ONNX Runtime and an empty models folder.
@@ -76,4 +77,14 @@ fn a_missing_runtime_or_a_broken_model_stops_the_run_with_advice() {
     assert!(finish(&mut run_without_models(&desk), 2).contains("line-reader@"));
     fs::remove_file(desk.path("models/line-reader.onnx")).unwrap();
     assert!(finish(&mut run_without_models(&desk), 0).contains("1 read"));
+}
+
+#[test]
+fn asking_for_a_gpu_that_is_not_there_stops_a_run_and_a_worker() {
+    let desk = Desk::new();
+    desk.put_sample("a.jpg", 1);
+    assert!(finish(&mut desk.run_command(&["--gpu"]), 2).contains("cannot use a GPU"));
+    let mut worker = Command::new(env!("CARGO_BIN_EXE_pinscribe-ocr"));
+    worker.env("PINSCRIBE_MODELS", &*MODELS).env("PINSCRIBE_GPU", "true");
+    assert!(finish(&mut worker, 2).contains("cannot use a GPU"));
 }

@@ -103,5 +103,6 @@ fn any_other_address_needs_tokens_or_a_trusted_proxy() {
     };
     assert!(through("127.0.0.1", "first").contains("\"is_curator\":true"));
     assert!(through("127.0.0.1", "Third").contains("\"is_curator\":false"));
-    assert!(through("192.0.2.1", "First").contains("\"person\":null"));
+    assert!(through("192.0.2.1,127.0.0.0/8", "First").contains("\"is_curator\":true"));
+    assert!(through("192.0.2.1,127.1.0.0/16", "First").contains("\"person\":null"));
 }

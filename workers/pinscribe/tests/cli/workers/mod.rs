@@ -1,12 +1,15 @@
 //! The workers, against real NATS and S3 servers.
 
 mod failing;
+mod import;
 mod intake;
 mod observing;
 mod records;
 mod results;
 mod settings;
 mod surviving;
+#[cfg(target_os = "linux")]
+mod up;
 mod watching;
 
 use std::fs;

@@ -1,6 +1,9 @@
 use std::fs;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use futures_util::StreamExt;
+use pinscribe_rig::flaky::{self, Faults};
 use pinscribe_rig::{Rig, STAGES, kills, until};
 
 use super::{block_on, generate, put, rig, sample, total};
@@ -139,4 +142,34 @@ fn a_consumer_that_nats_restores_to_an_older_state_is_mended() {
     put(&rig, "photos/new.jpg", sample(99));
     assert!(rig.run(&["submit", "photos", "--wait"]).contains("10 done"));
     until("nothing is left", || total(&rig, "stages", "backfill") == 0);
+}
+
+#[test]
+fn a_nats_cluster_may_lose_its_leader() {
+    let mut rig = Rig::clustered(env!("CARGO_BIN_EXE_pinscribe"));
+    generate(&rig, 30);
+    rig.run(&["run", "photos", "--out", "reference"]);
+    rig.start(&STAGES);
+    rig.spawn("submit", rig.pinscribe(&["submit", "photos", "--wait"]));
+    until("it is at work", || rig.metric("detect", "pinscribe_tasks_total") > 0.0);
+    rig.kill(rig.leader_of("-backfill"));
+    assert!(rig.await_end("submit").success());
+    rig.assert_same_as("reference");
+}
+
+#[test]
+fn a_store_that_errs_and_hangs_fails_no_photo() {
+    let mut rig = rig();
+    generate(&rig, 12);
+    rig.run(&["run", "photos", "--out", "reference"]);
+    let direct = rig.env["AWS_ENDPOINT_URL"].clone();
+    rig.start(&["reduce"]);
+    rig.run(&["submit", "photos"]);
+    let faults = Faults { delay: Duration::from_millis(20), errors: 0.05, hangs: 0.02 };
+    let (proxy, _serving) = flaky::interpose(&mut rig, faults, 1);
+    rig.start(&STAGES[..6]);
+    rig.env.insert("AWS_ENDPOINT_URL", direct);
+    until("all are done", || total(&rig, "batches", "done") == 12);
+    assert!(proxy.spoiled.load(Relaxed) > 0);
+    rig.assert_same_as("reference");
 }
