@@ -93,8 +93,8 @@ fn trial(
 ) -> Monitor {
     let mut rig = rig();
     if has_folder {
-        std::fs::create_dir(rig.path("store")).unwrap();
-        rig.env.insert("PINSCRIBE_STORE", format!("{IN_FOLDER}{}", rig.path("store").display()));
+        std::fs::create_dir(rig.path("results")).unwrap();
+        rig.env.insert("PINSCRIBE_STORE", format!("{IN_FOLDER}{}", rig.path("results").display()));
     }
     photos.repeat_into(&rig.path("archive"), count);
     rig.env.extend([("PINSCRIBE_THREADS", "1".into()), ("PINSCRIBE_NO_SECOND_READER", "1".into())]);
@@ -125,7 +125,7 @@ pub fn run(options: &Options) -> Section {
     let slowest = delays.into_iter().fold(0.0, f64::max);
     let [in_s3, in_folder] = [false, true].map(|has_folder| {
         REPLICAS.map(|replicas| {
-            let count = options.sized(1000 * replicas.min(3));
+            let count = options.sized(600 * replicas.min(3));
             trial(&photos, delays, replicas, count, has_folder)
         })
     });

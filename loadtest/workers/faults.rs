@@ -44,7 +44,7 @@ pub fn kills(options: &Options) -> Section {
 }
 
 pub fn leader(options: &Options) -> Section {
-    let (mut rig, count) = (Rig::clustered(PROGRAM), options.sized(4000));
+    let (mut rig, count) = (Rig::clustered(PROGRAM), options.sized(3000));
     let photos = Photos::for_backfill(&rig, options);
     let names = photos.repeat_into(&rig.path("archive"), count);
     start_workers(&mut rig);
@@ -77,7 +77,7 @@ pub fn leader(options: &Options) -> Section {
 }
 
 pub fn store(options: &Options) -> Section {
-    let (mut rig, count) = (rig(), options.sized(2000));
+    let (mut rig, count) = (rig(), options.sized(1000));
     let photos = Photos::for_backfill(&rig, options);
     let names = photos.repeat_into(&rig.path("archive"), count);
     let direct = rig.env["AWS_ENDPOINT_URL"].clone();

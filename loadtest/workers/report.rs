@@ -29,7 +29,8 @@ in the store's log, which is looked at ten times a second.
 Every scenario but the last ends with an export, which must have each photo and each label once, with
 the boxes, turns, texts and codes of `pinscribe run`. A section is written only if that holds.
 
-Memory is the resident set. The reducer's must grow with the collection, since it holds the clusters.
+Memory is the resident set. The reducer holds the clusters, so it needs more as the collection grows,
+above all during a global pass.
 ";
 
 pub struct Plot {

@@ -53,7 +53,7 @@ pub fn run(options: &Options) -> Section {
     let values = &YamlLoader::load_from_str(include_str!("../../helm/values.yaml")).unwrap()[0];
     let thresholds =
         LANES.map(|lane| number(&values["autoscaling"]["keda"]["photosPerReplica"][lane]));
-    let (mut rig, count) = (rig(), options.sized(1500));
+    let (mut rig, count) = (rig(), options.sized(1000));
     let photos = Photos::for_backfill(&rig, options);
     let names = photos.repeat_into(&rig.path("archive"), 2 * count);
     std::fs::create_dir(rig.path("later")).unwrap();

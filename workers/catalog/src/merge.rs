@@ -9,6 +9,7 @@ use pinscribe_proto::{Act, Membership, Naming, Scope, Sighting};
 use prost::Message;
 
 use crate::decisions::is_same_label;
+use crate::manifest::{batches_of, names_of};
 use crate::publish::index_exports;
 use crate::{Catalogue, Journal, Ledger, Result};
 
@@ -131,8 +132,8 @@ impl Merge {
         for act in ours.into_iter().filter(|act| !in_theirs.contains(&act.encode_to_vec())) {
             own.apply(act)?;
         }
-        self.compare_batches([from, into], &journal, &own)?;
 
+        let mut news = Journal::default();
         for act in theirs.into_iter().filter(|act| !in_ours.contains(&act.encode_to_vec())) {
             match &act.deed {
                 Some(Deed::Setting(setting)) => {
@@ -145,6 +146,7 @@ impl Merge {
                     }
                 }
                 Some(Deed::Filing(filing)) => {
+                    news.apply(act.clone())?;
                     let [said, here] =
                         [&journal, &own].map(|j| j.filed(filing.scope(), &filing.key));
                     for name in filing.cells.keys() {
@@ -172,29 +174,33 @@ impl Merge {
             }
             self.acts.push(act);
         }
-        Ok(())
+        self.check_spread((&news, from), (&whole, into))?;
+        self.check_spread((&own, into), (&journal, from))
     }
 
-    /// What a manifest says of a batch would spread to the other batch of that name.
-    fn compare_batches(
+    /// Manifests name batches and images loosely, so what one side `said` of its photos could
+    /// spread to those that only the `other` has, which go by `theirs`.
+    fn check_spread(
         &mut self,
-        [from, into]: [&Catalogue; 2],
-        theirs: &Journal,
-        ours: &Journal,
+        (said, own): (&Journal, &Catalogue),
+        (theirs, other): (&Journal, &Catalogue),
     ) -> Result<()> {
-        let batches = HashSet::<_>::from_iter(from.jobs()?.into_iter().map(|job| job.name));
-        let mut page = into.sightings_after("")?;
-        while let Some(after) = page.last().map(|last| last.location.clone()) {
-            for seen in page.iter().filter(|seen| batches.contains(&seen.batch)) {
-                if theirs.filed(Scope::Batch, &seen.batch) != ours.filed(Scope::Batch, &seen.batch)
-                    && from.sighting(&seen.location)?.is_none()
-                    && from.photo(&seen.image_id)?.is_none()
+        if !said.has_filings() {
+            return Ok(());
+        }
+        for seen in other.sightings()?.iter().filter(|seen| seen.error.is_empty()) {
+            let batches = batches_of(seen).into_iter().map(|key| (Scope::Batch, key));
+            for (scope, key) in batches.chain(names_of(seen).map(|key| (Scope::Image, key))) {
+                let is_news = |(name, cell)| {
+                    theirs.filed(scope, key).and_then(|cells| cells.get(name)) != Some(cell)
+                };
+                if said.filed(scope, key).into_iter().flatten().any(is_news)
+                    && own.photo(&seen.image_id)?.is_none()
                 {
-                    let batch = &seen.batch;
-                    self.conflicts.insert(format!("the store describes a batch {batch} otherwise"));
+                    self.conflicts
+                        .insert(format!("a manifest's row for {key} would fit other photos"));
                 }
             }
-            page = into.sightings_after(&after)?;
         }
         Ok(())
     }

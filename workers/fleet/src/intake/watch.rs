@@ -107,22 +107,26 @@ impl Watcher {
                     false
                 }
             };
-            {
+            let first_to_settle = {
                 let mut memory = lock(memory);
                 memory.waited = std::mem::take(&mut memory.waiting);
-            }
+                let settled = memory.waited.values().map(|&since| since + self.settle);
+                settled.filter(|&time| time > started).min()
+            };
             let listing = if busy { Duration::ZERO } else { started.elapsed() };
-            tokio::time::sleep(self.pause_after(listing)).await;
+            tokio::time::sleep(self.pause_after(listing, first_to_settle)).await;
         }
     }
 
     /// A large tree is not walked without a break, and each look at a bucket may cost money.
-    fn pause_after(&self, listing: Duration) -> Duration {
-        let shortest = match self.location.contains("://") {
+    fn pause_after(&self, listing: Duration, first_to_settle: Option<Instant>) -> Duration {
+        let usual = match self.location.contains("://") {
             true => USUAL_PAUSE,
-            false => (listing * 10).clamp(SHORTEST_PAUSE, USUAL_PAUSE),
+            false => (listing * 4).clamp(SHORTEST_PAUSE, USUAL_PAUSE),
         };
-        (listing * 2).clamp(shortest, LONGEST_PAUSE)
+        let wanted =
+            first_to_settle.map_or(usual, |time| time.saturating_duration_since(Instant::now()));
+        (listing * 2).clamp(wanted.clamp(SHORTEST_PAUSE / 4, usual), LONGEST_PAUSE)
     }
 
     async fn is_due(&self, source: &Source, memory: &Mutex<Memory>) -> bool {

@@ -90,7 +90,8 @@ fn a_folder_that_contradicts_the_store_is_refused_whole() {
     let before = exported(&rig, "labels", "id");
 
     shoot(&rig, "photos/1.jpg", 3, [PERU, BEETLE], 0);
-    put(&rig, "m.csv", "batch,collection\nfirst,Beetles");
+    shoot(&rig, "photos/9.jpg", 4, [PERU, BEETLE], 0);
+    put(&rig, "m.csv", "batch,image,collection\nfirst,,Beetles\n,9.jpg,Ants");
     let options = "--batch first --manifest m.csv --catalog-pattern ZMY --code-pattern ^ZMX";
     run(&rig, &format!("run photos --out laptop {options}"), 0);
     let printed = run(&rig, "import laptop", 2);
@@ -99,7 +100,7 @@ fn a_folder_that_contradicts_the_store_is_refused_whole() {
         "groups the images of specimen",
         "another --catalog-pattern",
         "another collectionCode for first",
-        "a batch first otherwise",
+        "row for 9.jpg would fit other photos",
     ] {
         assert!(printed.contains(conflict), "{conflict}: {printed}");
     }
