@@ -156,10 +156,11 @@ fn restart(options: &Options) {
         let started = Instant::now();
         rig.start(&["reduce"]);
         until("the pass is done", || !rig.status()["collection"].is_null());
-        let (_, megabytes, _) = rig.usage().find(|(name, ..)| *name == "reduce").unwrap();
+        let (_, usage) = rig.usage().find(|(name, ..)| *name == "reduce").unwrap();
         println!(
-            "{state}: {:.1?}, {megabytes} MB, {}",
+            "{state}: {:.1?}, {:.0} MB, {}",
             started.elapsed(),
+            usage.most_megabytes,
             rig.status()["collection"]
         );
         rig.signal("reduce", "TERM");

@@ -26,6 +26,8 @@ pub struct Merge {
     pub locations: Vec<Vec<Event>>,
 }
 
+type Pairing = fn(&Membership) -> (&String, &String);
+
 /// By location, each file that was overwritten there, with the id of the image that came next.
 type Reshoots = HashMap<String, Vec<(Sighting, String)>>;
 
@@ -54,7 +56,7 @@ impl Merge {
     fn add_ids(&mut self, from: &Catalogue, into: &Catalogue) -> Result<()> {
         let (theirs, ours) = (from.memberships()?, into.memberships()?);
         let known: HashSet<&Membership> = ours.iter().collect();
-        let pairings: [fn(&Membership) -> (&String, &String); 3] =
+        let pairings: [Pairing; 3] =
             [|m| (&m.image_id, &m.specimen), |m| (&m.key, &m.specimen), |m| (&m.specimen, &m.key)];
         for pairing in pairings {
             let here: HashMap<_, _> = ours.iter().map(pairing).collect();
