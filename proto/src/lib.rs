@@ -43,9 +43,15 @@ impl Stage {
         Self::Reduce,
     ];
 
-    /// The name of its worker.
+    /// Comes before its name in that of its worker.
+    pub const PREFIX: &str = "pinscribe-";
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|stage| stage.name() == name)
+    }
+
     pub fn program(self) -> String {
-        format!("pinscribe-{}", self.name())
+        format!("{}{}", Self::PREFIX, self.name())
     }
 
     pub fn name(self) -> String {

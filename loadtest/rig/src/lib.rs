@@ -21,6 +21,7 @@ use std::time::{Duration, Instant};
 
 use object_store::RetryConfig;
 use object_store::aws::{AmazonS3, AmazonS3Builder};
+use pinscribe_proto::Stage;
 use reqwest::blocking::Client;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -165,10 +166,10 @@ impl Rig {
                 minio.envs([("MINIO_ROOT_USER", S3_USER), ("MINIO_ROOT_PASSWORD", S3_SECRET)]);
                 (minio, format!("server --address 127.0.0.1:{} s3", self.s3_port))
             }
-            stage => (
-                self.within(self.program.with_file_name(format!("pinscribe-{stage}"))),
-                String::new(),
-            ),
+            stage => {
+                let worker = Stage::named(stage).expect("no such stage").program();
+                (self.within(self.program.with_file_name(worker)), String::new())
+            }
         };
         command.args(arguments.split_whitespace());
         command

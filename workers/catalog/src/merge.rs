@@ -48,8 +48,12 @@ impl Merge {
         let mut merge = Self::default();
         merge.add_ids(&from.catalogue, &into.catalogue)?;
         merge.add_files(&from.catalogue, &into.catalogue)?;
-        merge.add_acts(&from.catalogue, &into.catalogue)?;
-        merge.compare_exports(from, into).await?;
+        let journals = [Journal::of(&from.catalogue)?, Journal::of(&into.catalogue)?];
+        merge.add_acts(&from.catalogue, &into.catalogue, &journals)?;
+        for (ledger, journal) in [from, into].into_iter().zip(&journals) {
+            index_exports(ledger, journal).await?;
+        }
+        merge.compare_exports(&from.catalogue, &into.catalogue)?;
         Ok(merge)
     }
 
@@ -125,11 +129,15 @@ impl Merge {
         Ok(())
     }
 
-    fn add_acts(&mut self, from: &Catalogue, into: &Catalogue) -> Result<()> {
+    fn add_acts(
+        &mut self,
+        from: &Catalogue,
+        into: &Catalogue,
+        [journal, whole]: &[Journal; 2],
+    ) -> Result<()> {
         let (theirs, ours) = (from.acts_after(0)?, into.acts_after(0)?);
         let [in_theirs, in_ours] = [&theirs, &ours]
             .map(|acts| HashSet::<_>::from_iter(acts.iter().map(Act::encode_to_vec)));
-        let (journal, whole) = (Journal::of(from)?, Journal::of(into)?);
         let mut own = Journal::default();
         for act in ours.into_iter().filter(|act| !in_theirs.contains(&act.encode_to_vec())) {
             own.apply(act)?;
@@ -150,7 +158,7 @@ impl Merge {
                 Some(Deed::Filing(filing)) => {
                     news.apply(act.clone())?;
                     let [said, here] =
-                        [&journal, &own].map(|j| j.filed(filing.scope(), &filing.key));
+                        [journal, &own].map(|j| j.filed(filing.scope(), &filing.key));
                     for name in filing.cells.keys() {
                         let here = here.and_then(|cells| cells.get(name));
                         if here.is_some() && here != said.and_then(|cells| cells.get(name)) {
@@ -176,8 +184,8 @@ impl Merge {
             }
             self.acts.push(act);
         }
-        self.check_spread((&news, from), (&whole, into))?;
-        self.check_spread((&own, into), (&journal, from))
+        self.check_spread((&news, from), (whole, into))?;
+        self.check_spread((&own, into), (journal, from))
     }
 
     /// Manifests name batches and images loosely, so what one side `said` of its photos could
@@ -207,14 +215,11 @@ impl Merge {
         Ok(())
     }
 
-    async fn compare_exports(&mut self, from: &Ledger, into: &Ledger) -> Result<()> {
-        for ledger in [from, into] {
-            index_exports(ledger, &Journal::of(&ledger.catalogue)?).await?;
-        }
-        let here = into.catalogue.exported()?;
+    fn compare_exports(&mut self, from: &Catalogue, into: &Catalogue) -> Result<()> {
+        let here = into.exported()?;
         let known = HashSet::<_>::from_iter(here.iter().map(|row| &row.occurrence_id));
         let specimens = HashSet::<_>::from_iter(here.iter().map(|row| &row.specimen));
-        for row in from.catalogue.exported()? {
+        for row in from.exported()? {
             if specimens.contains(&row.specimen) && !known.contains(&row.occurrence_id) {
                 self.conflicts.insert(format!(
                     "the store has exported specimen {} under another occurrenceID",

@@ -63,14 +63,14 @@ impl Deadline {
         Self(FIRST_DEADLINE + Duration::from_secs(bytes / CRAWL))
     }
 
-    pub async fn keep<T>(
+    pub async fn keep<T, E: From<Error>>(
         &mut self,
-        attempt: impl Future<Output = Result<T, Error>>,
-    ) -> Result<T, Error> {
+        attempt: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, E> {
         tokio::time::timeout(self.0, attempt).await.unwrap_or_else(|_| {
             let source = format!("no answer in {} s", self.0.as_secs()).into();
             self.0 *= 2;
-            Err(object_store::Error::Generic { store: "S3", source }.into())
+            Err(Error::from(object_store::Error::Generic { store: "S3", source }).into())
         })
     }
 }

@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::intake::watch;
 use crate::observe::http::{self, Readiness};
-use crate::patience::{Backoff, System, is_refusal};
+use crate::patience::{Backoff, Deadline, System, is_refusal};
 use crate::settings::{self, WorkerSettings};
 use crate::{Fleet, ModelWork, Observation, reducer, worker};
 
@@ -44,8 +44,8 @@ pub struct Shutdown {
 pub unsafe fn serve(stage: Stage) -> ExitCode {
     // The workers differ only in their stage, so a release links all their names to one file.
     let program = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
-    let is_named = |stage: &Stage| program.file_stem() == Some(stage.program().as_ref());
-    let stage = Stage::ALL.into_iter().find(is_named).unwrap_or(stage);
+    let name = program.file_stem().and_then(|name| name.to_str()?.strip_prefix(Stage::PREFIX));
+    let stage = name.and_then(Stage::named).unwrap_or(stage);
     // SAFETY: as above.
     unsafe { serve_with(stage, ModelWork::REAL) }
 }
@@ -137,15 +137,15 @@ fn models(stage: Stage, options: &ModelOptions) -> Result<Models> {
     assets.models(second_reader)
 }
 
-/// Waits for servers that are away, and gives up on those that keep saying no.
+/// Waits for servers that are away or hang, and gives up on those that keep saying no.
 pub async fn patiently<T, F: Future<Output = Result<T>>>(attempt: impl Fn() -> F) -> Result<T> {
     use ConnectErrorKind::{Dns, Io, TimedOut};
     use async_nats::jetstream::context::CreateStreamError;
     use async_nats::jetstream::stream::ConsumerError;
     let (mut nats, mut store) = (Backoff::new(System::Nats), Backoff::new(System::Store));
-    let mut refusals = 0;
+    let (mut refusals, mut deadline) = (0, Deadline::for_moving(0));
     loop {
-        let fault = match attempt().await {
+        let fault = match deadline.keep(attempt()).await {
             Ok(value) => return Ok(value),
             Err(fault) => fault,
         };

@@ -186,7 +186,7 @@ impl Storage {
 
     /// Whether the file that the workers read is still there.
     pub async fn has_original(&self, sighting: &Sighting) -> Result<bool> {
-        match sighting.original.contains("://") {
+        match sources::is_in_bucket(&sighting.original) {
             true => Ok(sources::at(&sighting.original).await?.fault().is_none()),
             false => Ok(self.store.has(&sighting.original).await?),
         }
@@ -194,7 +194,7 @@ impl Storage {
 
     pub async fn original(&self, sighting: &Sighting) -> Result<Bytes, String> {
         let (address, size) = (&sighting.original, sighting.size);
-        let file = if address.contains("://") {
+        let file = if sources::is_in_bucket(address) {
             let (bucket, key) = sources::object_at(address).map_err(|cause| cause.to_string())?;
             self.read_input(size, || async { Ok(bucket.get(&key).await?.bytes().await?) }).await
         } else {

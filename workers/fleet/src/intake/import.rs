@@ -68,7 +68,7 @@ impl Import<'_> {
     /// Returns how many photos are no longer where the folder read them.
     pub async fn add_originals(&self) -> Result<usize> {
         let mut sightings = self.from.catalogue.sightings()?;
-        sightings.retain(|seen| seen.error.is_empty() && !seen.location.contains("://"));
+        sightings.retain(|seen| seen.error.is_empty() && !sources::is_in_bucket(&seen.location));
         self.progress.start("photos", sightings.len());
         let (storage, files, missing) =
             (&self.fleet.storage, Budget::of_files(), AtomicUsize::new(0));
@@ -119,7 +119,7 @@ impl Import<'_> {
             ticket.failure =
                 Some(Failure { stage: Stage::Ingest.into(), cause: seen.error.clone() });
         }
-        if seen.location.contains("://") {
+        if sources::is_in_bucket(&seen.location) {
             seen.original.clone_from(&seen.location);
         }
         seen.size = sources::size_in(&seen.version);

@@ -38,13 +38,12 @@ impl Fleet {
     /// Waits for room in the tasks' lanes, and returns once they can no longer be lost.
     pub async fn enqueue(&self, tasks: Vec<Task>) {
         for lane in Lane::ALL {
-            let in_lane = tasks.iter().any(|task| task.ticket().lane() == lane);
-            while in_lane && self.backlog(lane).await >= self.settings.max_backlog {
-                sleep(Duration::from_millis(500)).await;
+            if tasks.iter().any(|task| task.ticket().lane() == lane) {
+                let backlog = self.wait_for_room(lane).await;
+                if lane == Lane::Backfill && backlog > MOST_IN_A_MANIFEST {
+                    self.give_way().await;
+                }
             }
-        }
-        if tasks.iter().any(|task| task.ticket().lane() == Lane::Backfill) {
-            self.give_way().await;
         }
         let manifest = Manifest { tasks };
         if !manifest.tasks.is_empty() {
@@ -55,14 +54,20 @@ impl Fleet {
         }
     }
 
-    /// Uploads at full speed slow the store down for live work. They pause for it, but only
-    /// briefly, and only if the workers have enough else to do.
+    /// Returns the lane's backlog.
+    async fn wait_for_room(&self, lane: Lane) -> u64 {
+        loop {
+            match self.backlog(lane).await {
+                backlog if backlog < self.settings.max_backlog => return backlog,
+                _ => sleep(Duration::from_millis(500)).await,
+            }
+        }
+    }
+
+    /// Uploads at full speed slow the store down for live work, so they pause briefly for it.
     async fn give_way(&self) {
         let started = Instant::now();
-        while started.elapsed() < LONGEST_GIVING_WAY
-            && self.backlog(Lane::Live).await > 0
-            && self.backlog(Lane::Backfill).await > MOST_IN_A_MANIFEST
-        {
+        while started.elapsed() < LONGEST_GIVING_WAY && self.backlog(Lane::Live).await > 0 {
             sleep(Duration::from_millis(250)).await;
         }
     }

@@ -20,9 +20,10 @@ use crate::patience::persist;
 use crate::settings::Watching;
 use crate::storage::digest;
 
-const USUAL_PAUSE: Duration = Duration::from_secs(1);
+const BUCKET_PAUSE: Duration = Duration::from_secs(1);
 /// A folder that is quick to list is looked at this often, since its files must also settle.
-const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
+const FOLDER_PAUSE: Duration = Duration::from_millis(200);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// Decoding more than this could take the watcher down, so such a file must lie still for longer.
 const MOST_TO_DECODE: u64 = 400 << 20;
@@ -120,13 +121,10 @@ impl Watcher {
 
     /// A large tree is not walked without a break, and each look at a bucket may cost money.
     fn pause_after(&self, listing: Duration, first_to_settle: Option<Instant>) -> Duration {
-        let usual = match self.location.contains("://") {
-            true => USUAL_PAUSE,
-            false => (listing * 4).clamp(SHORTEST_PAUSE, USUAL_PAUSE),
-        };
-        let wanted =
+        let usual = if sources::is_in_bucket(&self.location) { BUCKET_PAUSE } else { FOLDER_PAUSE };
+        let until_settled =
             first_to_settle.map_or(usual, |time| time.saturating_duration_since(Instant::now()));
-        (listing * 2).clamp(wanted.clamp(SHORTEST_PAUSE / 4, usual), LONGEST_PAUSE)
+        (listing * 2).clamp(until_settled.clamp(SHORTEST_PAUSE, usual), LONGEST_PAUSE)
     }
 
     async fn is_due(&self, source: &Source, memory: &Mutex<Memory>) -> bool {
@@ -161,6 +159,6 @@ impl Watcher {
             Ok(bytes) if bytes > MOST_TO_DECODE => lay_long,
             _ => ingest::is_whole(&file),
         };
-        self.compute.run(is_whole).await.unwrap_or(false)
+        self.compute.run_in(Lane::Live, is_whole).await.unwrap_or(false)
     }
 }

@@ -34,8 +34,9 @@ impl Inbox {
         Self { nats: nats.clone(), stage, consumers: None, backoff: Backoff::new(System::Nats) }
     }
 
-    /// Up to `most` tasks, or none after a short wait.
-    pub async fn fetch(&mut self, most: usize) -> Vec<Delivery> {
+    /// Live tasks up to the first count, and then others up to the second in all; or none after a
+    /// short wait.
+    pub async fn fetch(&mut self, most: [usize; 2]) -> Vec<Delivery> {
         let mut deliveries = vec![];
         match self.try_fetch(most, &mut deliveries).await {
             Ok(()) => self.backoff = Backoff::new(System::Nats),
@@ -45,19 +46,19 @@ impl Inbox {
         deliveries
     }
 
-    async fn try_fetch(&mut self, most: usize, into: &mut Vec<Delivery>) -> Result<()> {
+    async fn try_fetch(&mut self, most: [usize; 2], into: &mut Vec<Delivery>) -> Result<()> {
         ensure!(self.nats.is_connected(), "not connected");
         let consumer = |lane| self.nats.consumer(lane, self.stage);
         let consumers = match self.consumers.take() {
             Some(consumers) => consumers,
             None => [consumer(Lane::Live).await?, consumer(Lane::Backfill).await?],
         };
-        for consumer in &consumers {
+        for (consumer, most) in consumers.iter().zip(most) {
             if into.len() < most {
                 self.pull(consumer, Some(most - into.len()), into).await?;
             }
         }
-        if into.is_empty() {
+        if into.is_empty() && most[1] > 0 {
             self.pull(&consumers[0], None, into).await?;
         }
         self.consumers = Some(consumers);

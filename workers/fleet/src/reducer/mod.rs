@@ -125,7 +125,7 @@ impl Leader {
     async fn take_outcomes(self: Arc<Self>, stop: CancellationToken) -> Result<()> {
         let mut inbox = Inbox::new(&self.fleet.nats, Stage::Reduce);
         while !stop.is_cancelled() {
-            let deliveries = inbox.fetch(MOST_IN_A_SEGMENT).await;
+            let deliveries = inbox.fetch([MOST_IN_A_SEGMENT; 2]).await;
             let (started, count) = (Instant::now(), deliveries.len());
             metrics::in_hand(Stage::Reduce, count);
             let opening = deliveries.iter().map(|delivery| delivery.open(&self.fleet.storage));

@@ -41,20 +41,23 @@ pub async fn serve(
     let (mut inbox, slots) = (Inbox::new(&fleet.nats, stage), compute.queue_length());
     let steps = Steps::new(work, fleet.storage.clone(), compute, stuck_after);
     let worker = Arc::new(Worker { fleet, stage, steps, company: RwLock::new(()), shutdown });
-    let mut in_hand = JoinSet::new();
+    let (mut in_hand, mut may_fetch) = (JoinSet::new(), true);
     loop {
         let stopping = worker.shutdown.stop.is_cancelled();
         metrics::in_hand(stage, in_hand.len());
         // In an outage the slots fill up and stay full, so nothing more is fetched.
-        let finished = match stopping || in_hand.len() >= slots {
+        let finished = match stopping || in_hand.len() >= slots && !may_fetch {
             true => in_hand.join_next().await,
             false => in_hand.try_join_next(),
         };
+        may_fetch = finished.is_some();
         match finished {
             Some(outcome) => outcome.context("a task stopped the worker")?,
             None if stopping => return Ok(()),
             None => {
-                for delivery in inbox.fetch(slots - in_hand.len()).await {
+                // Live tasks have as many slots again, so that they need not wait for backfill.
+                let free = [2 * slots, slots].map(|slots| slots.saturating_sub(in_hand.len()));
+                for delivery in inbox.fetch(free).await {
                     in_hand.spawn(worker.clone().handle(delivery));
                 }
             }

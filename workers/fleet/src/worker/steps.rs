@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use pinscribe_catalog::ids;
 use pinscribe_catalog::store::encode;
-use pinscribe_proto::{Bundle, Claim, Photo, Stage, Task};
+use pinscribe_proto::{Bundle, Claim, Lane, Photo, Stage, Task};
 use pinscribe_runtime::{Budget, Compute};
 use pinscribe_stages::{Tools, detect, ingest, parse, run_on_crops, unsigned_recipe};
 
@@ -65,13 +65,13 @@ impl Steps {
 
     /// Runs the task's stage, stores what that made, and points the task at its next stage.
     pub async fn perform(&self, task: &mut Task) -> Outcome<()> {
-        let stage = task.stage();
+        let (stage, lane) = (task.stage(), task.ticket().lane());
         task.photo = match (stage, task.photo.take()) {
             (Stage::Ingest, _) => self.ingest(task).await?,
             (_, None) => return Err("the message holds no photo".into()),
             (Stage::Detect, Some(photo)) => Some(self.detect(task, photo).await?),
-            (Stage::Parse, Some(photo)) => Some(self.parse(photo).await?),
-            (_, Some(photo)) => Some(self.on_crops(stage, photo).await?),
+            (Stage::Parse, Some(photo)) => Some(self.parse(lane, photo).await?),
+            (_, Some(photo)) => Some(self.on_crops(stage, lane, photo).await?),
         };
         let next = task.photo.as_ref().map(|photo| first_to_run(photo, |later| later > stage));
         task.set_stage(next.unwrap_or(Stage::Reduce));
@@ -83,7 +83,8 @@ impl Steps {
         let _room = self.files.take(task.sighting().size).await;
         let file = self.storage.original(task.sighting()).await?;
         let recipe = unsigned_recipe(&Vec::from_iter(task.ticket().skipped()));
-        let photo = self.compute(move |_| ingest::run(&file, &recipe)).await?;
+        let photo =
+            self.compute(task.ticket().lane(), move |_| ingest::run(&file, &recipe)).await?;
         task.sighting.get_or_insert_default().image_id.clone_from(&photo.image_id);
         let key = folder::claim(&photo.image_id);
         let claim = encode(&Claim { ticket: ticket_id(task) });
@@ -94,9 +95,10 @@ impl Steps {
     async fn detect(&self, task: &Task, mut photo: Photo) -> Outcome<Photo> {
         let file_room = self.files.take(task.sighting().size).await;
         let file = self.storage.original(task.sighting()).await?;
-        let bytes = file.clone();
-        let (image_id, decoded_bytes) =
-            self.compute(move |_| Ok((ids::image(&bytes), ingest::decoded_bytes(&bytes)))).await?;
+        let (bytes, lane) = (file.clone(), task.ticket().lane());
+        let (image_id, decoded_bytes) = self
+            .compute(lane, move |_| Ok((ids::image(&bytes), ingest::decoded_bytes(&bytes))))
+            .await?;
         if image_id != photo.image_id {
             return Err(CHANGED.into());
         }
@@ -106,24 +108,24 @@ impl Steps {
             tools.models.sign(Stage::Detect, &mut photo);
             detect(tools, &mut photo, &file).map(|bundle| (photo, bundle))
         };
-        let (mut photo, bundle) = self.compute(work).await?;
+        let (mut photo, bundle) = self.compute(lane, work).await?;
         drop((file_room, pixel_room));
         photo.bundle = persist(|| self.storage.store.put_bundle(&image_id, &bundle)).await;
         Ok(photo)
     }
 
-    async fn on_crops(&self, stage: Stage, mut photo: Photo) -> Outcome<Photo> {
+    async fn on_crops(&self, stage: Stage, lane: Lane, mut photo: Photo) -> Outcome<Photo> {
         let bundle: Bundle = self.storage.record(&photo.bundle).await?;
         let on_crops = self.work.on_crops;
-        self.compute(move |tools| {
+        self.compute(lane, move |tools| {
             tools.models.sign(stage, &mut photo);
             on_crops(tools, &[stage], &mut photo, &bundle).map(|()| photo)
         })
         .await
     }
 
-    async fn parse(&self, mut photo: Photo) -> Outcome<Photo> {
-        self.compute(move |_| {
+    async fn parse(&self, lane: Lane, mut photo: Photo) -> Outcome<Photo> {
+        self.compute(lane, move |_| {
             parse::run(&mut photo);
             Ok(photo)
         })
@@ -133,9 +135,11 @@ impl Steps {
     /// The models were tried at the start, so even their errors are this photo's.
     async fn compute<T: Send + 'static>(
         &self,
+        lane: Lane,
         work: impl FnOnce(&mut Tools) -> pinscribe_stages::Result<T> + Send + 'static,
     ) -> Outcome<T> {
-        let Ok(outcome) = tokio::time::timeout(self.stuck_after, self.compute.run(work)).await
+        let Ok(outcome) =
+            tokio::time::timeout(self.stuck_after, self.compute.run_in(lane, work)).await
         else {
             // A thread cannot be stopped, so a hang is turned into a crash.
             tracing::error!("stuck on a photo; stopping");

@@ -39,10 +39,10 @@ pub struct Options {
 
 fn replicas(text: &str) -> Result<(Stage, usize)> {
     let (name, count) = text.split_once('=').context("write it as in ocr=4")?;
-    let stage = Stage::ALL.into_iter().find(|stage| stage.name() == name);
+    let stage = Stage::named(name).with_context(|| format!("there is no stage {name}"))?;
     let count = count.parse()?;
     ensure!((1..=MOST_REPLICAS).contains(&count), "a stage has 1 to {MOST_REPLICAS} copies");
-    Ok((stage.with_context(|| format!("there is no stage {name}"))?, count))
+    Ok((stage, count))
 }
 
 /// The one beside this program, or else the one on the PATH.

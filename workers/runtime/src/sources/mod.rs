@@ -47,7 +47,7 @@ pub struct Source {
 
 impl Source {
     pub fn is_in_bucket(&self) -> bool {
-        self.location.starts_with(bucket::SCHEME)
+        is_in_bucket(&self.location)
     }
 
     /// Why the file cannot be read, where that is known without trying.
@@ -95,6 +95,10 @@ fn is_litter(name: &str) -> bool {
     name.starts_with('.')
         || ["thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"]
             .contains(&name.to_lowercase().as_str())
+}
+
+pub fn is_in_bucket(location: &str) -> bool {
+    location.starts_with(bucket::SCHEME)
 }
 
 /// The size of a file, with which every version begins.
