@@ -1,22 +1,25 @@
 //! A store's append-only log and journal, with a catalogue that follows them.
 
+use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use pinscribe_proto::act::Deed;
 use pinscribe_proto::entry::Event;
 use pinscribe_proto::{Act, Entry, Segment};
 use tokio::sync::Mutex;
 
-use crate::store::encode;
+use crate::store::{decode, encode};
 use crate::{Catalogue, Error, Result, Store};
 
 /// Each run of this many segments is stored again as one volume, which is quicker to fetch.
 const VOLUME: u64 = 256;
 /// Segments that hold more than this together are large enough to fetch one by one.
 const MOST_VOLUME_ENTRIES: usize = 16_000;
+const MOST_BYTES_KEPT: usize = 16 << 20;
 const FETCHES_AT_ONCE: usize = 8;
 
 #[derive(Clone, Copy)]
@@ -40,8 +43,13 @@ pub struct Ledger {
     pub catalogue: Catalogue,
     fence: Fence,
     writer: u64,
-    advancing: Mutex<()>,
+    /// Held while the catalogue moves on.
+    advancing: Mutex<Kept>,
 }
+
+/// The segments that a ledger has written since its last volume, by key. Fetching them again for
+/// the next would hold live photos up for seconds.
+type Kept = HashMap<String, Bytes>;
 
 /// A ledger that leaves the log to its writer, with a catalogue file that no other process is using.
 pub struct Follower {
@@ -104,8 +112,13 @@ impl Ledger {
     /// Opens or makes the catalogue at `path`, and brings it up to date.
     pub async fn open(store: Store, path: &Path, fence: Fence) -> Result<Self> {
         let catalogue = Catalogue::open(path)?;
-        let mut ledger =
-            Self { store, catalogue, fence, writer: fastrand::u64(..), advancing: Mutex::new(()) };
+        let mut ledger = Self {
+            store,
+            catalogue,
+            fence,
+            writer: fastrand::u64(..),
+            advancing: Mutex::default(),
+        };
         for book in [Book::Log, Book::Journal] {
             let (number, writer) = ledger.catalogue.applied_of(book)?;
             if number > 0 && !ledger.has_segment(book, number, writer).await? {
@@ -135,7 +148,7 @@ impl Ledger {
     }
 
     pub async fn catch_up_on(&self, book: Book) -> Result<()> {
-        let _turn = self.advancing.lock().await;
+        let kept = self.advancing.lock().await;
         let mut applied = self.catalogue.applied_of(book)?.0;
         let names = self.store.names(book.folders()[0], &name(applied));
         let later = |last: u64, name: String| async move {
@@ -149,7 +162,7 @@ impl Ledger {
             {
                 self.catalogue.apply(book, end, &volume)?;
             } else {
-                let mut segments = self.segments(book, applied, end);
+                let mut segments = self.segments(book, applied, end, &kept);
                 while let Some((number, segment)) = segments.try_next().await? {
                     self.catalogue.apply(book, number, &segment)?;
                 }
@@ -159,14 +172,18 @@ impl Ledger {
         Ok(())
     }
 
-    fn segments(
-        &self,
+    fn segments<'a>(
+        &'a self,
         book: Book,
         after: u64,
         last: u64,
-    ) -> stream::BoxStream<'_, Result<(u64, Segment)>> {
+        kept: &'a Kept,
+    ) -> stream::BoxStream<'a, Result<(u64, Segment)>> {
         let fetch = move |number| async move {
             let key = book.segment_key(number);
+            if let Some(bytes) = kept.get(&key) {
+                return Ok((number, decode(bytes.clone(), &key)?));
+            }
             let missing = || Error::Damaged(format!("{key} is missing"));
             Ok((number, self.store.find(&key).await?.ok_or_else(missing)?))
         };
@@ -202,34 +219,39 @@ impl Ledger {
         if entries.is_empty() {
             return Ok(());
         }
-        let _turn = self.advancing.lock().await;
+        let mut kept = self.advancing.lock().await;
         let number = self.catalogue.applied_of(book)?.0 + 1;
         if number > VOLUME && number % VOLUME == 1 {
-            self.bind_volume(book, number - 1).await?;
+            self.bind_volume(book, number - 1, &kept).await?;
+            kept.clear();
         }
         let (key, segment) = (book.segment_key(number), Segment { entries, writer: self.writer });
+        let bytes = encode(&segment);
         let is_ours = match (&self.fence, book) {
-            (Fence::CreateOnly, _) => self.store.claim(&key, encode(&segment)).await?,
+            (Fence::CreateOnly, _) => self.store.claim(&key, bytes.clone()).await?,
             (Fence::Lock(_), Book::Log) => {
-                self.store.put(&key, encode(&segment)).await.map(|()| true)?
+                self.store.put(&key, bytes.clone()).await.map(|()| true)?
             }
             (Fence::Lock(path), Book::Journal) => {
                 let _turn = File::create(path)
                     .and_then(|file| file.lock().map(|()| file))
                     .map_err(Error::at(path))?;
                 !self.store.has(&key).await?
-                    && self.store.put(&key, encode(&segment)).await.map(|()| true)?
+                    && self.store.put(&key, bytes.clone()).await.map(|()| true)?
             }
         };
         if !is_ours {
             return Err(Error::Overtaken);
         }
+        if bytes.len() + kept.values().map(Bytes::len).sum::<usize>() < MOST_BYTES_KEPT {
+            kept.insert(key, bytes);
+        }
         self.catalogue.apply(book, number, &segment)
     }
 
-    async fn bind_volume(&self, book: Book, last: u64) -> Result<()> {
+    async fn bind_volume(&self, book: Book, last: u64, kept: &Kept) -> Result<()> {
         let mut volume = Segment::default();
-        let mut segments = self.segments(book, last - VOLUME, last);
+        let mut segments = self.segments(book, last - VOLUME, last, kept);
         while let Some((_, segment)) = segments.try_next().await? {
             volume.entries.extend(segment.entries);
             volume.writer = segment.writer;
