@@ -80,7 +80,9 @@ async fn forward(
     }
     // The signature covers the Host header, so that goes along as it is.
     let request = proxy.client.request(method, format!("{}{uri}", proxy.server));
-    let answer = request.headers(headers).body(body).send().await.unwrap();
+    let Ok(answer) = request.headers(headers).body(body).send().await else {
+        return StatusCode::BAD_GATEWAY.into_response();
+    };
     let (status, headers) = (answer.status(), answer.headers().clone());
     let content = answer.bytes().await.unwrap();
     if spoils(hangs) {
