@@ -13,5 +13,8 @@ for folder in seen open journal-volumes volumes journal log; do
   rclone copy --immutable --size-only --include "/$folder/**" "$from" "$to" "$@"
 done
 rclone copy --immutable --size-only \
-  --exclude '/{seen,open,journal-volumes,volumes,journal,log,attempts,drafts,unsent}/**' \
+  --exclude '/{seen,open,journal-volumes,volumes,journal,log,attempts,drafts,unsent,rulers,rulers-given,removed}/**' \
+  "$from" "$to" "$@"
+# A reference ruler that was taken out must not come back with a restore, so it is set aside.
+rclone sync --size-only --include '/{rulers,rulers-given}/**' --backup-dir "$to/removed" \
   "$from" "$to" "$@"

@@ -98,6 +98,10 @@ stages:
     minReplicas: 0
     maxReplicas: 4
     resources: {requests: {cpu: 100m, memory: 64Mi}, limits: {memory: 256Mi}}
+  scale:
+    minReplicas: 0
+    maxReplicas: 8
+    resources: {requests: {cpu: 500m, memory: 128Mi}, limits: {memory: 1Gi}}
   # One leads and the others stand by. Its memory grows with the collection.
   reduce:
     minReplicas: 2

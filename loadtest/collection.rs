@@ -90,7 +90,7 @@ pub fn write(folder: &Path, specimens: u64, for_review: bool) {
                 85,
             )
         };
-        let bundle = Bundle { crops: vec![jpeg(600); 3], thumbnail: jpeg(512) };
+        let bundle = Bundle { crops: vec![jpeg(600); 3], thumbnail: jpeg(512), strips: vec![] };
         let bundle = folder.ledger.store.put_bundle("shared", &bundle).await.unwrap();
         for numbers in Vec::from_iter(0..specimens).chunks(5000) {
             let events = numbers

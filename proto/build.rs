@@ -4,7 +4,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // Ordered maps encode the same way every time, which hashes of messages rely on.
     let mut config = prost_build::Config::new();
     config.btree_map(["."]);
-    let lint = r#"#[expect(clippy::large_enum_variant, reason = "most entries are large")]"#;
-    config.enum_attribute("Entry.event", lint).compile_fds(protox::compile(files, ["."])?)?;
+    config.compile_fds(protox::compile(files, ["."])?)?;
     Ok(())
 }

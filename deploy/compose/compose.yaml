@@ -89,6 +89,7 @@ services:
   orient: {<<: *program, command: [pinscribe-orient]}
   ocr: {<<: *program, command: [pinscribe-ocr]}
   parse: {<<: *program, command: [pinscribe-parse]}
+  scale: {<<: *program, command: [pinscribe-scale]}
   reduce: {<<: *program, command: [pinscribe-reduce], volumes: [*state]}
 
   review:

@@ -5,7 +5,7 @@ readinessProbe: {httpGet: {path: /readyz, port: metrics}, periodSeconds: 15, tim
 {{- end -}}
 
 {{- $values := .Values -}}
-{{- range $index, $stage := list "ingest" "detect" "classify" "orient" "ocr" "parse" "reduce" }}
+{{- range $index, $stage := list "ingest" "detect" "classify" "orient" "ocr" "parse" "reduce" "scale" }}
 {{- $own := get $values.stages $stage -}}
 {{- $port := add 9471 $index -}}
 {{- $settings := dict "listen" (print $values.listenAddress ":" $port) "threads" $values.threads "drain_seconds" $values.drainSeconds -}}
@@ -14,7 +14,7 @@ readinessProbe: {httpGet: {path: /readyz, port: metrics}, periodSeconds: 15, tim
 {{- if and (eq $stage "ingest") $values.watch -}}
   {{- range $values.watch }}{{ $args = concat $args (list "--watch" .) }}{{ end -}}
   {{- $claim = list "photos" $values.photos.existingClaim -}}
-{{- else if and $values.models.existingClaim (has $stage (list "detect" "classify" "orient" "ocr")) -}}
+{{- else if and $values.models.existingClaim (has $stage (list "detect" "classify" "orient" "ocr" "scale")) -}}
   {{- $_ := set $settings "models" "models" -}}
   {{- $claim = list "models" $values.models.existingClaim -}}
 {{- end }}

@@ -71,7 +71,7 @@ fn delays(photos: &Photos) -> anyhow::Result<[f64; 4]> {
     for file in files {
         let file = std::fs::read(file)?;
         let (mut photo, mut bundle) =
-            (ingest::run(&file, &unsigned_recipe(&[]))?, Bundle::default());
+            (ingest::run(&file, &unsigned_recipe(&[Stage::Scale]))?, Bundle::default());
         for (stage, sum) in WITH_MODELS.into_iter().zip(&mut sums) {
             let started = Instant::now();
             match stage {
@@ -97,6 +97,7 @@ fn trial(
         rig.env.insert("PINSCRIBE_STORE", format!("{IN_FOLDER}{}", rig.path("results").display()));
     }
     photos.repeat_into(&rig.path("archive"), count);
+    rig.env.insert("PINSCRIBE_SKIP", "scale".into());
     rig.env.extend([("PINSCRIBE_THREADS", "1".into()), ("PINSCRIBE_NO_SECOND_READER", "1".into())]);
     let mut names = vec!["reduce".to_owned()];
     names.extend(["ingest", "parse"].iter().flat_map(|stage| {

@@ -10,13 +10,14 @@ use crate::Scenario;
 
 const PLOT_SIZE: (u32, u32) = (900, 270);
 /// Okabe and Ito's, which the colour-blind can tell apart.
-const COLOURS: [RGBColor; 7] = [
+const COLOURS: [RGBColor; 8] = [
     RGBColor(0, 114, 178),
     RGBColor(230, 159, 0),
     RGBColor(0, 158, 115),
     RGBColor(204, 121, 167),
     RGBColor(213, 94, 0),
     RGBColor(86, 180, 233),
+    RGBColor(240, 228, 66),
     RGBColor(0, 0, 0),
 ];
 const INTRODUCTION: &str = "# Load report

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use pinscribe_rig::{Rig, STAGES};
+use pinscribe_rig::{ALL_BUT_REDUCE, Rig};
 use yaml_rust2::{Yaml, YamlLoader};
 
 use crate::days::{repeats_of, submit};
@@ -67,7 +67,7 @@ pub fn run(options: &Options) -> Section {
         let fewest = number(&values["stages"][stage]["minReplicas"]);
         Scaled { stage, fewest, needed, running, started, history }
     };
-    let mut stages = Vec::from_iter(STAGES[..STAGES.len() - 1].iter().map(scaled));
+    let mut stages = Vec::from_iter(ALL_BUT_REDUCE.iter().map(scaled));
     let (mut monitor, mut stopping, mut submits) = (Monitor::start(&rig), vec![], vec![]);
     for (folder, done) in [("archive", count), ("later", 2 * count)] {
         submit(&mut rig, folder);

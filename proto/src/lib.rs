@@ -25,6 +25,13 @@ impl Label {
     }
 }
 
+impl Photo {
+    /// Only one that is beyond doubt.
+    pub fn found_scale(&self) -> Option<&Scale> {
+        self.scale.as_ref().filter(|scale| scale.doubt() == Doubt::None)
+    }
+}
+
 impl Recipe {
     pub fn runs(&self, stage: Stage) -> bool {
         !self.skipped().any(|skipped| skipped == stage)
@@ -33,13 +40,14 @@ impl Recipe {
 
 impl Stage {
     /// In the order that a photo takes.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Ingest,
         Self::Detect,
         Self::Classify,
         Self::Orient,
         Self::Ocr,
         Self::Parse,
+        Self::Scale,
         Self::Reduce,
     ];
 

@@ -28,7 +28,9 @@ use tempfile::TempDir;
 pub use tools::{MODELS, python_with_browser, python_with_readers};
 pub use usage::Usage;
 
-pub const STAGES: [&str; 7] = ["ingest", "detect", "classify", "orient", "ocr", "parse", "reduce"];
+pub const STAGES: [&str; 8] =
+    ["ingest", "detect", "classify", "orient", "ocr", "parse", "scale", "reduce"];
+pub const ALL_BUT_REDUCE: &[&str] = STAGES.split_last().unwrap().1;
 const BUCKET: &str = "museum";
 const S3_USER: &str = "curator";
 pub const S3_SECRET: &str = "only-for-tests";

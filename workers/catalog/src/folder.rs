@@ -5,6 +5,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::export::scales::ScaleFiles;
 use crate::export::{self, Destination};
 use crate::store::{FORMAT, MARKER};
 use crate::{Error, Fence, Follower, Ledger, Result, Store};
@@ -49,7 +50,8 @@ impl ResultFolder {
         let named_as_ours = path
             .file_name()
             .is_some_and(|name| name == STORE || export::NAMES.iter().any(|own| name == *own));
-        named_as_ours && path.parent().is_some_and(Destination::exists)
+        (named_as_ours && path.parent().is_some_and(Destination::exists))
+            || ScaleFiles::is_own(path)
     }
 }
 

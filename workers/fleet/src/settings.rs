@@ -72,7 +72,7 @@ pub enum LogFormat {
 #[derive(Parser)]
 #[command(version)]
 pub struct WorkerSettings {
-    /// Where /metrics, /healthz and /readyz are served [default: 127.0.0.1, at 9471 to 9477 or any free port]
+    /// Where /metrics, /healthz and /readyz are served [default: 127.0.0.1, at 9471 to 9478 or any free port]
     #[arg(long, value_name = "ADDRESS")]
     pub listen: Option<SocketAddr>,
     /// How long work may take to finish after SIGTERM
@@ -126,8 +126,12 @@ fn takes_settings(command: &Command) -> bool {
 /// are settings also come from the file and the environment.
 pub fn parse<T: Parser>(mut command: Command) -> Result<T> {
     let loosely = command.clone().ignore_errors(true).try_get_matches().unwrap_or_default();
-    let (name, given) = loosely.subcommand().unwrap_or(("", &loosely));
-    if takes_settings(command.find_subcommand(name).unwrap_or(&command)) {
+    let (mut names, mut given, mut chosen) = (vec![], &loosely, &command);
+    while let Some((name, inner)) = given.subcommand() {
+        names.push(name);
+        (given, chosen) = (inner, chosen.find_subcommand(name).unwrap_or(chosen));
+    }
+    if takes_settings(chosen) {
         refuse_unknown(env::vars_os().map(|(name, _)| name.to_string_lossy().into()))?;
         let path = given.try_get_one::<PathBuf>("config").ok().flatten().cloned();
         let path = path.or(env::var_os(variable("config")).map(PathBuf::from));
@@ -135,11 +139,17 @@ pub fn parse<T: Parser>(mut command: Command) -> Result<T> {
             Some(path) => read(&path).with_context(|| format!("cannot use {}", path.display()))?,
             None => vec![],
         };
-        let layer = |command: Command| command.mut_args(|arg| layered(arg, &file));
-        command =
-            if name.is_empty() { layer(command) } else { command.mut_subcommand(name, layer) };
+        command = with_layers(command, &names, &file);
     }
     Ok(T::from_arg_matches(&command.get_matches())?)
+}
+
+/// `names` lead to the subcommand whose options they are for.
+fn with_layers(command: Command, names: &[&str], file: &[(String, Vec<String>)]) -> Command {
+    match names {
+        [] => command.mut_args(|arg| layered(arg, file)),
+        [name, rest @ ..] => command.mut_subcommand(name, |inner| with_layers(inner, rest, file)),
+    }
 }
 
 fn layered(mut arg: Arg, file: &[(String, Vec<String>)]) -> Arg {

@@ -19,6 +19,8 @@ use crate::settings::Connection;
 
 /// The folders that workers keep beside the log and the bundles. `docs/design.md` lists them.
 pub mod folder {
+    use pinscribe_runtime::references;
+
     pub const ATTEMPTS: &str = "attempts";
     const CLAIMS: &str = "claims";
     const DRAFTS: &str = "drafts";
@@ -26,7 +28,7 @@ pub mod folder {
     const ORIGINALS: &str = "originals";
     pub const SEEN: &str = "seen";
     pub const UNSENT: &str = "unsent";
-    pub(super) const ALL: [&str; 15] = [
+    pub(super) const ALL: [&str; 17] = [
         ATTEMPTS,
         CLAIMS,
         DRAFTS,
@@ -42,6 +44,8 @@ pub mod folder {
         "exports",
         "cuts",
         "downloads",
+        references::GIVEN,
+        references::MARKED,
     ];
 
     pub fn claim(image_id: &str) -> String {
@@ -75,7 +79,7 @@ pub fn ticket_id(task: &Task) -> String {
 
 #[derive(Clone)]
 pub struct Storage {
-    pub(crate) store: Store,
+    pub store: Store,
     pub address: String,
     /// What the locations of its own objects begin with.
     root: String,

@@ -3,9 +3,10 @@
 use std::io::Cursor;
 
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbImage};
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Pixel, RgbImage};
 use libjpeg_turbo_rs::{DecodeWarning, Decoder, PixelFormat, ScalingFactor, Subsampling};
 
+use crate::resample::Raster;
 use crate::tiffs::UnusualTiff;
 
 /// A 16-bit master of this many pixels is 3 GB.
@@ -135,8 +136,12 @@ fn on_white(image: DynamicImage) -> RgbImage {
 }
 
 /// `image` must be no more than 65,500 pixels each way.
-pub fn encode_jpeg(image: &RgbImage, quality: u8) -> Vec<u8> {
+pub fn encode_jpeg<P: Pixel<Subpixel = u8>>(image: &Raster<P>, quality: u8) -> Vec<u8> {
     let (width, height) = (image.width() as usize, image.height() as usize);
-    libjpeg_turbo_rs::compress(image, width, height, PixelFormat::Rgb, quality, Subsampling::S420)
+    let (format, colour) = match P::CHANNEL_COUNT {
+        1 => (PixelFormat::Grayscale, Subsampling::S444),
+        _ => (PixelFormat::Rgb, Subsampling::S420),
+    };
+    libjpeg_turbo_rs::compress(image, width, height, format, quality, colour)
         .expect("the image fits in a JPEG")
 }

@@ -22,6 +22,7 @@ impl Point {
         self.x * other.x + self.y * other.y
     }
 
+    #[inline]
     pub fn length(self) -> f32 {
         self.dot(self).sqrt()
     }
@@ -95,6 +96,7 @@ impl Rect {
         Point::new(self.x0 + self.x1, self.y0 + self.y1) * 0.5
     }
 
+    #[inline]
     pub fn contains(self, point: Point) -> bool {
         (self.x0..=self.x1).contains(&point.x) && (self.y0..=self.y1).contains(&point.y)
     }

@@ -7,5 +7,7 @@
 pub mod codec;
 pub mod geometry;
 pub mod inputs;
+pub mod plane;
+pub mod regions;
 pub mod resample;
 mod tiffs;

@@ -90,6 +90,7 @@ fn sample<P: Pixel<Subpixel = u8>>(
 }
 
 /// A pixel's channels in 16-bit lanes, so that one multiplication serves them all.
+#[inline]
 fn spread(pixel: &[u8]) -> u64 {
     pixel
         .iter()
@@ -98,8 +99,48 @@ fn spread(pixel: &[u8]) -> u64 {
 }
 
 /// From `a` towards `b` by `share` 256ths, in each lane.
+#[inline]
 fn blend(a: u64, b: u64, share: u64) -> u64 {
     ((a * (256 - share) + b * share + 0x0080_0080_0080) >> 8) & 0x00ff_00ff_00ff
+}
+
+/// The grey at a point. Beyond the image its edge is repeated.
+#[inline]
+pub fn pixel_at(image: &GrayImage, point: Point) -> f32 {
+    let between = |at: f32, side: u32| {
+        let at = (at - 0.5).clamp(0.0, (side - 1) as f32);
+        (at as u32, (at as u32 + 1).min(side - 1), at - (at as u32) as f32)
+    };
+    let ((left, right, across), (top, bottom, down)) =
+        (between(point.x, image.width()), between(point.y, image.height()));
+    let mix = |a: f32, b: f32, share: f32| a + (b - a) * share;
+    let row = |y| {
+        mix(image.get_pixel(left, y).0[0].into(), image.get_pixel(right, y).0[0].into(), across)
+    };
+    mix(row(top), row(bottom), down)
+}
+
+/// A value for each square of four in rows that are `width` long.
+pub(crate) fn in_fours<T: Copy>(values: &[T], width: usize, merge: impl Fn([T; 4]) -> T) -> Vec<T> {
+    let mut merged = Vec::with_capacity(values.len() / 4);
+    for (upper, lower) in values.chunks_exact(2 * width).map(|two| two.split_at(width)) {
+        let pairs = upper.as_chunks::<2>().0.iter().zip(lower.as_chunks::<2>().0);
+        merged.extend(pairs.map(|(&[a, b], &[c, d])| merge([a, b, c, d])));
+    }
+    merged
+}
+
+pub fn halved(image: &GrayImage) -> GrayImage {
+    let mean = |four: [u8; 4]| ((four.map(u16::from).iter().sum::<u16>() + 2) / 4) as u8;
+    let pixels = in_fours(image, image.width() as usize, mean);
+    GrayImage::from_raw(image.width() / 2, image.height() / 2, pixels).expect("a byte a pixel")
+}
+
+/// With its rows as columns.
+pub fn transposed(image: &GrayImage) -> GrayImage {
+    let mut turned = GrayImage::new(image.height(), image.width());
+    transpose::transpose(image, &mut turned, image.width() as usize, image.height() as usize);
+    turned
 }
 
 /// Grey with the channels weighted nearly alike, which keeps ink visible on red and blue stock.

@@ -7,6 +7,7 @@ mod records;
 mod review;
 mod run;
 mod sample;
+mod scale;
 mod transcripts;
 mod up;
 mod workers;
@@ -38,6 +39,9 @@ enum Command {
     Run(Box<run::Options>),
     /// Review labels and records in a browser
     Review(Box<review::Options>),
+    /// Read the scale of photos from their rulers, and keep reference rulers
+    #[command(subcommand)]
+    Scale(Box<scale::Command>),
     /// Generate sample photos into DIR/photos and read them into DIR/results
     Demo {
         #[arg(default_value = "demo")]
@@ -88,6 +92,7 @@ fn execute(command: Command) -> Result<ExitCode> {
             return execute(CommandLine::parse_from::<_, PathBuf>(arguments).command);
         }
         Command::Review(options) => runtime()?.block_on(review::run(*options))?,
+        Command::Scale(command) => return runtime()?.block_on(scale::run(*command)),
         Command::Up(options) => runtime()?.block_on(up::run(options))?,
         Command::Sample(options) => sample::write(&options)?,
         Command::Transcripts(command) => transcripts::run(command)?,

@@ -9,17 +9,18 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use pinscribe_catalog::ResultFolder;
 use pinscribe_catalog::export::Totals;
-use pinscribe_runtime::Compute;
 use pinscribe_runtime::local::{Driver, Intake};
 use pinscribe_runtime::options::{ModelOptions, ReadingOptions, Step};
 use pinscribe_runtime::results::{self, Reduction};
 use pinscribe_runtime::sources::Listing;
+use pinscribe_runtime::{Compute, references};
 use pinscribe_stages::Models;
 use pinscribe_stages::grouping::Grouping;
 use pinscribe_stages::mapping::Mapping;
 
 use crate::progress::Bar;
 use crate::records::describe::DescriptionOptions;
+use crate::scale::RulerOptions;
 use crate::{runtime, say};
 
 /// Each thread holds its own copy of the models, and this many stay under a gigabyte.
@@ -42,6 +43,8 @@ pub struct Options {
     /// A name for the photos that are new in this run, for manifests and withdrawals
     #[arg(long, value_name = "NAME")]
     batch: Option<String>,
+    #[command(flatten)]
+    rulers: RulerOptions,
     #[command(flatten)]
     description: DescriptionOptions,
     #[command(flatten, next_help_heading = "Models")]
@@ -83,6 +86,7 @@ pub fn run(options: Options) -> Result<ExitCode> {
     listing.passed_over.notice().inspect(|notice| say(notice));
     ensure!(!listing.sources.is_empty(), "found no JPEG, PNG, TIFF or WebP images");
     let (grouping, description) = (options.grouping(&listing)?, options.description.read()?);
+    let rulers = options.rulers.read()?;
     let intake = Intake {
         grouping,
         dating: options.reading.dates.dating(),
@@ -95,7 +99,11 @@ pub fn run(options: Options) -> Result<ExitCode> {
     let (summary, totals) = runtime.block_on(async {
         let (folder, bar) = (ResultFolder::open(&options.out).await?, Bar::new());
         description.note(&folder.ledger).await?;
-        let driver = Driver::new(folder.ledger.clone(), compute, recipe, intake);
+        if let Some(files) = &rulers {
+            references::mirror(&folder.ledger.store, files).await?;
+        }
+        let references = references::in_store(&folder.ledger.store).await?;
+        let driver = Driver::new(folder.ledger.clone(), compute, recipe, references, intake);
         let summary = driver.read(listing, &bar).await?;
         let (ledger, clusters) = (&folder.ledger, options.reading.runs(Step::Cluster));
         let collection =

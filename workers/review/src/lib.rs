@@ -14,6 +14,7 @@ mod leases;
 mod pictures;
 mod refusal;
 mod routes;
+mod rulers;
 mod views;
 
 use std::net::SocketAddr;

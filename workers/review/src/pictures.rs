@@ -14,27 +14,25 @@ const PHOTO_SIDE: f32 = 2400.0;
 const CUT_SIDE: f32 = 1200.0;
 
 impl Desk {
-    fn photo(&self, image_id: &str) -> Answer<(Sighting, Photo)> {
+    pub(crate) fn photo(&self, image_id: &str) -> Answer<(Sighting, Photo)> {
         self.read(|board| {
             let seen = board.image(image_id).ok_or_else(Refusal::gone)?;
             Ok((seen.clone(), board.collection.photo_of(seen)?.ok_or_else(Refusal::gone)?))
         })
     }
 
-    async fn cut_original(
+    pub(crate) async fn with_original<T: Send + 'static>(
         &self,
         seen: Sighting,
-        width: u32,
-        region: Rect,
-        side: f32,
-    ) -> Result<Vec<u8>> {
+        work: impl FnOnce(&[u8]) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let (_room, image_id) = (self.decoding.acquire().await?, seen.image_id.clone());
         let file = (self.originals)(seen).await.map_err(|cause| anyhow!(cause))?;
-        let cut = move || {
+        let checked = move || {
             ensure!(ids::image(&file) == image_id, "the file has changed");
-            cut(&file, width, region, side)
+            work(&file)
         };
-        spawn_blocking(cut).await?
+        spawn_blocking(checked).await?
     }
 
     pub(crate) async fn crop(&self, image_id: &str, label: &str) -> Answer<Vec<u8>> {
@@ -53,7 +51,7 @@ impl Desk {
     pub(crate) async fn whole(&self, image_id: &str) -> Answer<Vec<u8>> {
         let (seen, Photo { width, height, .. }) = self.photo(image_id)?;
         let frame = Rect { x0: 0.0, y0: 0.0, x1: width as f32, y1: height as f32 };
-        match self.cut_original(seen, width, frame, PHOTO_SIDE).await {
+        match self.with_original(seen, move |file| cut(file, width, frame, PHOTO_SIDE)).await {
             Ok(jpeg) => Ok(jpeg),
             Err(_) => self.thumbnail(image_id).await,
         }
@@ -63,8 +61,9 @@ impl Desk {
     pub(crate) async fn keep_cut(&self, boxing: &Boxing, decision: &str) -> Answer<()> {
         let (seen, _) = self.photo(&boxing.image)?;
         let (new, width) = self.read(|board| boxing.label(board, decision))?;
+        let bounds = new.bounds.unwrap_or_default();
         if let Ok(jpeg) =
-            self.cut_original(seen, width, new.bounds.unwrap_or_default(), CUT_SIDE).await
+            self.with_original(seen, move |file| cut(file, width, bounds, CUT_SIDE)).await
         {
             self.ledger.store.put(&cut_key(&new.label), jpeg.into()).await?;
         }

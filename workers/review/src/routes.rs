@@ -19,6 +19,7 @@ use crate::deciding::{Judging, Request};
 use crate::desk::Desk;
 use crate::downloads::Order;
 use crate::refusal::{Answer, Refusal};
+use crate::rulers::Marking;
 use crate::views::{self, cluster};
 
 const LARGEST_REQUEST: usize = 4 << 20;
@@ -30,7 +31,7 @@ macro_rules! files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../web/", $name)))),*] };
 }
 
-const FILES: [(&str, &str); 16] = files![
+const FILES: [(&str, &str); 17] = files![
     "index.html",
     "icon.svg",
     "style.css",
@@ -44,6 +45,7 @@ const FILES: [(&str, &str); 16] = files![
     "overview.js",
     "photo.js",
     "queue.js",
+    "scale.js",
     "search.js",
     "series.js",
     "specimen.js"
@@ -189,6 +191,11 @@ async fn export(State(desk): Shared, person: Person, Json(order): Json<Order>) -
     tokio::spawn(async move { desk.export(order).await }).await?.map(Json)
 }
 
+async fn mark_ruler(State(desk): Shared, person: Person, Json(marking): Json<Marking>) -> Reply {
+    person.must_be_curator()?;
+    desk.mark_ruler(marking).await.map(|()| Json(json!({})))
+}
+
 async fn download(
     State(desk): Shared,
     person: Person,
@@ -239,6 +246,7 @@ pub fn all(desk: Arc<Desk>, access: Arc<Access>) -> Router {
         .route("/api/judge", post(judge))
         .route("/api/draft", post(draft))
         .route("/api/export", post(export))
+        .route("/api/ruler", post(mark_ruler))
         .route("/api/members/{key}/{from}", get(members))
         .route("/api/specimen/{id}", get(specimen))
         .route("/api/search", get(search))

@@ -1,6 +1,6 @@
 // Builds elements. Every string becomes a text node, so no label is ever taken for markup.
 
-const SVG = ["svg", "rect", "image"];
+const SVG = ["svg", "rect", "image", "path"];
 const LONGEST_DIFF = 4_000_000;
 
 /** `tag` may have classes, as in "div.card". Properties that begin with "on" are listeners. */

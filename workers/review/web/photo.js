@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 const STEP = 1.4;
 /** An original is decoded only for someone who stays. */
 const SHARP_AFTER = 300;
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export function viewer(picture) {
   const element = h("div.viewer", picture);
@@ -60,15 +60,18 @@ export function photoViewer(image, [width, height], boxes) {
   return Object.assign(viewer(svg), { svg, rects, size: [width, height] });
 }
 
+/** In the photo's pixels. */
+export function pointOn(photo, event) {
+  const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(photo.svg.getScreenCTM().inverse());
+  return [x, y];
+}
+
 /** Lets a box be dragged, or moved with the arrows and sized with Shift. Returns the commands. */
 export function boxing(photo, finish) {
   const [width, height] = photo.size;
   let box = [0.4 * width, 0.42 * height, 0.6 * width, 0.58 * height];
   const rect = photo.svg.appendChild(place(h("rect.new"), box));
-  const point = (event) => {
-    const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(photo.svg.getScreenCTM().inverse());
-    return [x, y];
-  };
+  const point = (event) => pointOn(photo, event);
   photo.classList.add("drawing");
   photo.onpointerdown = (event) => place(rect, (box = [...point(event), ...point(event)]));
   photo.onpointermove = (event) => event.buttons && place(rect, (box = [box[0], box[1], ...point(event)]));

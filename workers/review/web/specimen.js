@@ -5,6 +5,7 @@ import { askForText, dialog } from "./dialogs.js";
 import { chip, cropOf, described, h, notify } from "./dom.js";
 import { MOST_CHOICES, chosen, fieldTable, questionList, slice } from "./fields.js";
 import { boxing, photoViewer, viewerCommands } from "./photo.js";
+import { scaleInWords, showScale } from "./scale.js";
 import { pick } from "./search.js";
 
 const NEEDS = { text: "needs review", number: "needs review", field: "has an open field", curator: "waits for a curator", reshoot: "waits for a re-shoot" };
@@ -44,7 +45,7 @@ export function specimenView(item, flow) {
       entry.onfocus = entry.onmouseenter = () => viewer.rects.forEach((rect, place) => rect.classList.toggle("selected", place === at));
     });
     const figure = h("figure", { onpointerdown: () => showImage(item.images.indexOf(image)) }, viewer,
-      h("figcaption", h("small", image.path), image.error && h("div.banner", `Failed: ${image.error}`), image.vanished && chip("the original has vanished"),
+      h("figcaption", h("small", image.path), image.scale.px_per_cm && h("div.faint", scaleInWords(image.scale)), image.error && h("div.banner", `Failed: ${image.error}`), image.vanished && chip("the original has vanished"),
         image.supersedes.map((path) => h("div.faint", `Took the place of ${path}`))));
     return { image, viewer, figure };
   });
@@ -108,6 +109,7 @@ export function specimenView(item, flow) {
       { key: "k", name: "Previous label", hidden: true, run: () => entries[current() - 1]?.focus() },
       { key: "u", name: "Fields", run: () => record.querySelector("textarea, select").focus() },
       { key: "b", name: "Box a missed label", run: box },
+      { key: "d", name: "Scale and distances", run: () => photos[shown].viewer && showScale(photos[shown].image) },
       { key: "v", name: "No label", run: remove },
       photos.length > 1 && { key: "n", name: "Next image", run: () => showImage(shown + 1) },
       { key: "m", name: "Move the image", run: move },

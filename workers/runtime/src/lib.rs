@@ -8,8 +8,11 @@ pub mod assets;
 mod budget;
 mod compute;
 pub mod crops;
+pub mod labelme;
 pub mod local;
 pub mod options;
+pub mod overlay;
+pub mod references;
 pub mod results;
 pub mod sources;
 

@@ -10,7 +10,8 @@ use pinscribe_catalog::{Journal, Ledger};
 use pinscribe_proto::entry::Event;
 use pinscribe_proto::{Dating, Entry, Photo, Recipe, Sighting};
 use pinscribe_stages::grouping::Grouping;
-use pinscribe_stages::{Models, StageError, give_ids, ingest};
+use pinscribe_stages::references::References;
+use pinscribe_stages::{Models, StageError, give_ids, ingest, scale};
 
 use crate::compute::{Compute, Panicked};
 use crate::sources::{Listing, Source};
@@ -40,6 +41,7 @@ pub struct Driver {
     ledger: Arc<Ledger>,
     pub compute: Compute,
     recipe: Recipe,
+    references: Arc<References>,
     intake: Intake,
     files: Budget,
     pixels: Budget,
@@ -76,9 +78,23 @@ impl From<pinscribe_catalog::Error> for Failure {
 type Outcome = (Sighting, Option<Photo>);
 
 impl Driver {
-    pub fn new(ledger: Arc<Ledger>, compute: Compute, recipe: Recipe, intake: Intake) -> Arc<Self> {
+    pub fn new(
+        ledger: Arc<Ledger>,
+        compute: Compute,
+        recipe: Recipe,
+        references: References,
+        intake: Intake,
+    ) -> Arc<Self> {
         let (files, pixels) = (Budget::of_files(), Budget::of_pixels());
-        Arc::new(Self { ledger, compute, recipe, intake, files, pixels })
+        Arc::new(Self {
+            ledger,
+            compute,
+            recipe,
+            references: references.into(),
+            intake,
+            files,
+            pixels,
+        })
     }
 
     /// Reads the photos that the ledger does not have yet, and records them as it goes.
@@ -136,7 +152,8 @@ impl Driver {
             return Ok(None);
         };
         let photo = catalogue.photo_of(&before)?;
-        Ok(self.is_current(&photo).then_some((before, photo)))
+        Ok((self.is_current(&photo) && self.references.were_tried_on(&photo))
+            .then_some((before, photo)))
     }
 
     /// A result made with a second reader is not made again without one.
@@ -185,18 +202,32 @@ impl Driver {
         let mut photo = self.compute.run(move |_| ingest::run(&bytes, &recipe)).await??;
         let earlier = self.ledger.catalogue.photo(&photo.image_id)?;
         if let Some(current) = earlier.as_ref().filter(|earlier| self.is_current(earlier)) {
-            return Ok((current.clone(), false));
+            return match self.references.were_tried_on(current) {
+                true => Ok((current.clone(), false)),
+                false => Ok((self.measure_again(current.clone()).await?, true)),
+            };
         }
 
         let pixel_room = self.pixels.take(ingest::decoded_bytes(&file)?).await;
+        let references = self.references.clone();
         let stages = move |tools: &mut _| {
-            pinscribe_stages::run_all(tools, &mut photo, &file).map(|bundle| (photo, bundle))
+            pinscribe_stages::run_all(tools, &mut photo, &file, &references)
+                .map(|bundle| (photo, bundle))
         };
         let (mut photo, bundle) = self.compute.run(stages).await??;
         drop(pixel_room);
         give_ids(&mut photo, earlier.as_ref());
         photo.bundle = self.ledger.store.put_bundle(&photo.image_id, &bundle).await?;
         Ok((photo, true))
+    }
+
+    async fn measure_again(&self, mut photo: Photo) -> Result<Photo, Failure> {
+        let (bundle, references) =
+            (self.ledger.store.get(&photo.bundle).await?, self.references.clone());
+        let measure = move |tools: &mut _| {
+            scale::run(tools, &mut photo, &bundle, &references).map(|()| photo)
+        };
+        Ok(self.compute.run(measure).await??)
     }
 
     /// Drops the rows of files that failed and are gone, or that live on under another name.

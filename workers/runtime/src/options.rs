@@ -62,6 +62,7 @@ pub enum Step {
     Orient,
     Ocr,
     Parse,
+    Scale,
     Cluster,
     Group,
 }
@@ -87,6 +88,7 @@ impl ReadingOptions {
             (Step::Orient, Stage::Orient),
             (Step::Ocr, Stage::Ocr),
             (Step::Parse, Stage::Parse),
+            (Step::Scale, Stage::Scale),
         ];
         stages.into_iter().filter(|(step, _)| !self.runs(*step)).map(|(_, stage)| stage).collect()
     }

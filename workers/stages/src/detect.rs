@@ -10,7 +10,7 @@ use pinscribe_proto::{Bundle, Flag, Label, Photo, Stage};
 use pinscribe_vision::{Character, Findings, Found, Reading, read_code, top_to_bottom};
 
 use crate::layout::rounded;
-use crate::{Result, Tools, shapes};
+use crate::{Result, Tools, scale, shapes};
 
 /// A photo is first decoded at this many pixels or more, which is enough for most labels.
 const WORKING_AREA: f32 = 1_500_000.0;
@@ -22,14 +22,22 @@ const SMALL_LABEL_CROP_AREA: f32 = 500_000.0;
 const LONGEST_CROP: f32 = 4096.0;
 const THUMBNAIL_SIDE: f32 = 512.0;
 
+/// The file at the size at which labels and rulers are looked for.
+pub fn working_image(encoded: &Encoded) -> Result<RgbImage> {
+    Ok(encoded.decode((WORKING_AREA / Rect::of_size(encoded.size).area()).sqrt())?)
+}
+
 pub fn run(tools: &mut Tools, photo: &mut Photo, file: &[u8]) -> Result<Bundle> {
     let encoded = Encoded::open(file)?;
     let frame = Rect::of_size(encoded.size);
     let runs = |stage| photo.recipe.as_ref().is_none_or(|recipe| recipe.runs(stage));
     let searches = runs(Stage::Detect);
     let checked = [Stage::Classify, Stage::Ocr, Stage::Parse].into_iter().all(runs);
-    let mut image =
-        encoded.decode((if searches { WORKING_AREA } else { CROP_AREA } / frame.area()).sqrt())?;
+    let measures = searches && runs(Stage::Scale);
+    let mut image = match searches {
+        true => working_image(&encoded)?,
+        false => encoded.decode((CROP_AREA / frame.area()).sqrt())?,
+    };
     let scale_of =
         |image: &RgbImage| image.width().max(image.height()) as f32 / frame.x1.max(frame.y1);
     let thumbnail = jpeg_of(
@@ -39,6 +47,7 @@ pub fn run(tools: &mut Tools, photo: &mut Photo, file: &[u8]) -> Result<Bundle> 
         70,
     );
 
+    let strips = if measures { scale::cut_strips(photo, &encoded, &image)? } else { vec![] };
     let mut found = match searches {
         true => tools.label_finder(|finder| finder.find(&image))?,
         false => Findings {
@@ -90,7 +99,7 @@ pub fn run(tools: &mut Tools, photo: &mut Photo, file: &[u8]) -> Result<Bundle> 
         });
     }
 
-    Ok(Bundle { crops, thumbnail })
+    Ok(Bundle { crops, thumbnail, strips })
 }
 
 /// Whether a box is a strip with a thicker box right against each of its long sides.

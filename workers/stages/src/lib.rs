@@ -3,8 +3,8 @@
 //!
 //! [`ingest`] names a file by its content and [`detect`] cuts its labels into a bundle. Then
 //! [`classify`], [`orient`], [`ocr`] and [`parse`] each work on the photo and the bundle's
-//! [`Crop`]s, with the thread's own [`Tools`]. [`grouping`] places the photo in a specimen, and
-//! [`reduce`] clusters the labels of all photos.
+//! [`Crop`]s, with the thread's own [`Tools`], and [`scale`] on its strips of rulers.
+//! [`grouping`] places the photo in a specimen, and [`reduce`] clusters the labels of all photos.
 
 pub mod classify;
 mod crop;
@@ -18,13 +18,16 @@ pub mod ocr;
 pub mod orient;
 pub mod parse;
 pub mod reduce;
+pub mod references;
 mod rewind;
-mod shapes;
+pub mod scale;
+pub mod shapes;
 mod tools;
 
 pub use crop::Crop;
 pub use identity::give_ids;
 use pinscribe_proto::{Bundle, Photo, Stage};
+use references::References;
 pub use rewind::rewind;
 pub use tools::{ModelFile, Models, SecondReaderFiles, Tools, unsigned_recipe};
 
@@ -41,7 +44,12 @@ pub enum StageError {
 pub type Result<T> = std::result::Result<T, StageError>;
 
 /// Takes an ingested photo through every stage that its recipe has not switched off.
-pub fn run_all(tools: &mut Tools, photo: &mut Photo, file: &[u8]) -> Result<Bundle> {
+pub fn run_all(
+    tools: &mut Tools,
+    photo: &mut Photo,
+    file: &[u8],
+    references: &References,
+) -> Result<Bundle> {
     let bundle = detect::run(tools, photo, file)?;
     let recipe = photo.recipe.clone().unwrap_or_default();
     let mut stages = vec![Stage::Classify, Stage::Orient, Stage::Ocr];
@@ -50,6 +58,7 @@ pub fn run_all(tools: &mut Tools, photo: &mut Photo, file: &[u8]) -> Result<Bund
     if recipe.runs(Stage::Parse) {
         parse::run(photo);
     }
+    scale::run(tools, photo, &bundle, references)?;
     Ok(bundle)
 }
 

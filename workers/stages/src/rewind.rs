@@ -20,6 +20,7 @@ pub fn rewind(photo: &mut Photo, stage: Stage) {
     if stage <= Stage::Detect {
         models.clear();
         photo.labels.clear();
+        (photo.strips, photo.scale) = Default::default();
     }
     if stage <= Stage::Ocr {
         models.remove(Models::SECOND_READER_ROLE);

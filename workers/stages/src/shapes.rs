@@ -23,3 +23,12 @@ pub fn turned_message(
 ) -> proto::TurnedRect {
     proto::TurnedRect { centre_x: centre.x, centre_y: centre.y, width, height, angle }
 }
+
+pub fn point(message: Option<proto::Point>) -> Point {
+    let proto::Point { x, y } = message.unwrap_or_default();
+    Point { x, y }
+}
+
+pub fn point_message(Point { x, y }: Point) -> proto::Point {
+    proto::Point { x, y }
+}

@@ -13,7 +13,7 @@ use pinscribe_vision::{LabelFinder, LineFinder, LineReader, ModelError, SecondRe
 use crate::{Result, StageError};
 
 /// Raise it when a change of code changes results, so that stored photos are read again.
-const REVISION: u32 = 1;
+const REVISION: u32 = 2;
 
 pub struct ModelFile {
     /// Its name and the start of its hash.
@@ -138,7 +138,7 @@ impl Tools {
         if stage == Stage::Detect {
             self.label_finder(|finder| finder.find(&blank))?;
         }
-        if !self.models.used_by(stage).is_empty() {
+        if stage == Stage::Scale || !self.models.used_by(stage).is_empty() {
             let line = Rect::new(20.0, 24.0, 140.0, 40.0).into();
             self.line_finder(|finder| finder.find(&blank))?;
             let first = self.line_reader(|reader| reader.read(&grey(&blank), line))?;

@@ -3,10 +3,11 @@
 use fastrand::Rng;
 use image::RgbImage;
 use pinscribe_imaging::geometry::{Point, Rect};
+use pinscribe_imaging::plane::Plane;
 
 use crate::chance::Chance;
-use crate::plane::Plane;
 use crate::shapes::Shapes;
+use crate::textures;
 
 /// Red, green and blue between 0 and 1.
 pub type Colour = [f32; 3];
@@ -87,14 +88,14 @@ impl Canvas {
 
     pub fn fill(&mut self, shapes: &Shapes, colour: Colour, opacity: f32, blur: f32) {
         if let Some(window) = shapes.bounds().and_then(|b| self.window(b.grown(1.0 + 2.5 * blur))) {
-            let cover = Plane::coverage(window.size, shapes, |p| p - window.origin());
+            let cover = textures::coverage(window.size, shapes, |p| p - window.origin());
             self.paint(window, &cover.blurred(blur).map(|a| a * opacity), colour);
         }
     }
 
     /// Varies the brightness by `strength`, in patches `grain` pixels across.
     pub fn mottle(&mut self, grain: f32, strength: f32, rng: &mut Rng) {
-        let noise = Plane::noise(self.size(), grain, rng);
+        let noise = textures::noise(self.size(), grain, rng);
         for channel in &mut self.channels {
             let pixels = channel.values.iter_mut().zip(&noise.values);
             pixels.for_each(|(v, n)| *v += (*v + 0.1) * strength * n);
@@ -110,7 +111,7 @@ impl Canvas {
         let veil = rng.between(0.0, 1.0).powi(3) * 0.15;
         let sharpen = if rng.chance(0.25) { rng.between(0.3, 1.2) } else { 0.0 };
         let noise_level = rng.scale_between(0.004, 0.045);
-        let noise = Plane::noise(self.size(), *rng.pick(&[1.0, 1.0, 1.7]), rng);
+        let noise = textures::noise(self.size(), *rng.pick(&[1.0, 1.0, 1.7]), rng);
         let mut pixels = vec![0; width * height * 3];
         for (index, channel) in self.channels.into_iter().enumerate() {
             let gain = exposure * (1.0 + rng.jitter(0.02)) * (1.0 - veil);

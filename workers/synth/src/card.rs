@@ -2,11 +2,12 @@
 
 use fastrand::Rng;
 use pinscribe_imaging::geometry::{Point, Rect, TurnedRect};
+use pinscribe_imaging::plane::Plane;
 
 use crate::canvas::{Canvas, Colour, Window};
 use crate::chance::Chance;
-use crate::plane::Plane;
 use crate::shapes::Shapes;
+use crate::textures;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Class {
@@ -97,13 +98,13 @@ impl Card {
         let local = |point| place(point) - window.origin();
 
         let darkness = rng.scale_between(0.08, 0.8);
-        let cast = Plane::coverage(window.size, &self.outline, |p| local(p) + shadow);
+        let cast = textures::coverage(window.size, &self.outline, |p| local(p) + shadow);
         canvas.paint(window, &cast.blurred(softness).map(|a| a * darkness), [0.04, 0.03, 0.02]);
 
         let mut face = Canvas::filled(window.size, self.paper);
         self.weather(&mut face, unit, rng);
         for ink in &self.inks {
-            let cover = Plane::coverage(window.size, &ink.shapes, local);
+            let cover = textures::coverage(window.size, &ink.shapes, local);
             face.paint(face.whole(), &worn(cover, ink.wear, unit, rng), ink.colour);
         }
         for &(centre, radius) in &self.pin_holes {
@@ -116,7 +117,7 @@ impl Card {
                 rng,
             );
         }
-        let cover = Plane::coverage(window.size, &self.outline, local);
+        let cover = textures::coverage(window.size, &self.outline, local);
         canvas.lay(window, &cover, &face);
         Some((window, cover))
     }
@@ -126,7 +127,7 @@ impl Card {
         if !rng.chance(self.age) {
             return;
         }
-        let stains = Plane::noise(face.size(), unit * rng.scale_between(0.5, 4.0), rng);
+        let stains = textures::noise(face.size(), unit * rng.scale_between(0.5, 4.0), rng);
         let depth = rng.between(0.1, 0.8);
         face.paint(face.whole(), &stains.map(|n| (n - 0.45).max(0.0) * depth), [0.5, 0.36, 0.18]);
         let mut specks = Shapes::default();
@@ -144,7 +145,7 @@ fn worn(cover: Plane, wear: f32, unit: f32, rng: &mut Rng) -> Plane {
         return cover;
     }
     let size = cover.size();
-    let pressure = Plane::noise(size, unit * rng.scale_between(0.6, 3.0), rng);
+    let pressure = textures::noise(size, unit * rng.scale_between(0.6, 3.0), rng);
     let fade = wear * rng.between(0.0, 1.0).powi(2) * 0.75;
     let faded = |ink: f32, pressure: f32| ink * (1.0 - fade * (0.5 - 0.5 * pressure));
     if unit < 11.0 {
@@ -157,7 +158,7 @@ fn worn(cover: Plane, wear: f32, unit: f32, rng: &mut Rng) -> Plane {
     let depth = overlap / cover.values.iter().sum::<f32>().max(1.0);
     let level = depth.max(0.1) * (0.62 + wear * rng.between(-0.35, 0.14));
     let (ragged, uneven) = (wear * rng.between(0.2, 1.0), wear * rng.between(0.0, 0.6));
-    let grain = Plane::noise(size, unit * rng.between(0.06, 0.18), rng);
+    let grain = textures::noise(size, unit * rng.between(0.06, 0.18), rng);
     let edge = rng.between(0.8, 2.0) / level;
     spread.with(&grain, |ink, grain| ink * (1.0 + ragged * 0.75 * grain)).with(
         &pressure,

@@ -5,8 +5,8 @@ use pinscribe_imaging::geometry::{Point, TurnedRect};
 
 use crate::canvas::{Canvas, Colour, tinted};
 use crate::chance::Chance;
-use crate::plane::Plane;
 use crate::shapes::Shapes;
+use crate::textures;
 
 fn surface(rng: &mut Rng) -> Colour {
     match rng.u8(..20) {
@@ -54,14 +54,14 @@ pub fn ground(size: (usize, usize), unit: f32, rng: &mut Rng) -> Canvas {
     }
     if rng.chance(0.55) {
         let (level, depth) = (rng.between(-0.1, 0.8), rng.scale_between(0.3, 2.0));
-        let patches = Plane::noise(size, longest * rng.between(0.1, 0.4), rng);
+        let patches = textures::noise(size, longest * rng.between(0.1, 0.4), rng);
         let (stain, stain_depth) = (tinted([0.55, 0.45, 0.3], 0.06, rng), rng.between(0.0, 0.5));
         canvas.paint(
             canvas.whole(),
             &patches.clone().map(|patch| patch.max(0.0) * stain_depth),
             stain,
         );
-        let grit = Plane::noise(size, unit * rng.scale_between(0.12, 0.4), rng);
+        let grit = textures::noise(size, unit * rng.scale_between(0.12, 0.4), rng);
         let dirt = grit.with(&patches, |grit, patch| {
             ((grit - level) * patch.max(0.0) * depth).clamp(0.0, 1.0)
         });

@@ -12,13 +12,14 @@ mod grammar;
 mod ground;
 mod label;
 mod photos;
-mod plane;
 mod props;
 mod readings;
+mod rulers;
 mod sample;
 mod scene;
 mod shapes;
 mod stock;
+mod textures;
 mod typeset;
 
 pub use card::{Card, Class, Code, Line};
@@ -26,6 +27,7 @@ pub use chance::Chance;
 pub use fastrand::Rng;
 pub use fonts::Fonts;
 pub use readings::{Reading, misread};
+pub use rulers::{Design, Graduation, Laid};
 pub use rxing::BarcodeFormat;
 pub use scene::{Object, Photo};
 

@@ -13,7 +13,6 @@ mod line_finder;
 mod line_reader;
 mod network;
 mod order;
-mod regions;
 mod regrid;
 mod second_reader;
 

@@ -5,11 +5,11 @@ use std::f32::consts::FRAC_PI_2;
 use image::RgbImage;
 use pinscribe_imaging::geometry::{Point, Rect, TurnedRect};
 use pinscribe_imaging::inputs::{LINE_FINDER_AREA, LINE_FINDER_STRIDE, View};
+use pinscribe_imaging::regions::connected;
 use pinscribe_imaging::resample::cut;
 
 use crate::network::{ModelError, Network, UNIT_RANGE, sigmoid};
 use crate::order::main_direction;
-use crate::regions::connected;
 
 const CORE: usize = 0;
 const CODE: usize = 1;

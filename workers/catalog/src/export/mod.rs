@@ -6,6 +6,7 @@ pub mod fields;
 pub mod parsed;
 mod report;
 mod rows;
+pub mod scales;
 pub mod spreadsheet;
 pub mod transcripts;
 

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::crop_path;
 use super::fields::{LabelFields, SpecimenFields};
+use super::scales::ScaleRow;
 use crate::collection::Dossier;
 use crate::specimens::placement;
 use crate::standing::Standing;
@@ -16,7 +17,7 @@ fn whole_pixels(rect: &Rect) -> [u32; 4] {
     [rect.x0, rect.y0, rect.x1, rect.y1].map(|edge| edge.round() as u32)
 }
 
-fn unless_empty(text: &str) -> Option<&str> {
+pub(super) fn unless_empty(text: &str) -> Option<&str> {
     Some(text).filter(|text| !text.is_empty())
 }
 
@@ -70,7 +71,8 @@ pub struct ImageRow<'a> {
     height: Option<u32>,
     pub labels: usize,
     rulers: Vec<[u32; 4]>,
-    px_per_cm: Option<f32>,
+    #[serde(flatten)]
+    scale: ScaleRow<'a>,
     models: Option<&'a BTreeMap<String, String>>,
 }
 
@@ -102,7 +104,7 @@ impl<'a> ImageRow<'a> {
             height: photo.map(|photo| photo.height),
             labels: 0,
             rulers: photo.iter().flat_map(|photo| &photo.rulers).map(whole_pixels).collect(),
-            px_per_cm: None,
+            scale: ScaleRow::of(photo),
             models: photo.and_then(|photo| Some(&photo.recipe.as_ref()?.models)),
         }
     }

@@ -33,8 +33,20 @@ pub(super) const LABEL_COLUMNS: [&str; 20] = [
     "review",
     "reviewed_by",
 ];
-pub(super) const IMAGE_COLUMNS: [&str; 8] =
-    ["image", "specimen", "specimen_name", "pin_order", "side", "labels", "status", "error"];
+pub(super) const IMAGE_COLUMNS: [&str; 12] = [
+    "image",
+    "specimen",
+    "specimen_name",
+    "pin_order",
+    "side",
+    "labels",
+    "status",
+    "error",
+    "px_per_cm",
+    "scale_uncertainty",
+    "scale_method",
+    "scale_reason",
+];
 
 /// What a spreadsheet would take for a formula, a number, a date or a truth value.
 static NOT_KEPT_AS_TEXT: LazyLock<Regex> = LazyLock::new(|| {

@@ -31,7 +31,7 @@ const SPECIFY: &str = "catalogNumber=Catalog Number,occurrenceID=GUID,\
     verbatimElevation=Verbatim Elevation,decimalLatitude=Latitude1,decimalLongitude=Longitude1,\
     geodeticDatum=Datum,drawer=Storage,verbatimLabel=Label Text,occurrenceRemarks=Remarks,\
     informationWithheld=Information Withheld,confirmed=Confirmed Fields,assumed=Assumed Fields";
-const MAPPING: &str = "image,fileName,catalogNumber,occurrenceID,specimen,pinOrder,side";
+const MAPPING: &str = "image,fileName,catalogNumber,occurrenceID,specimen,pinOrder,side,pxPerCm";
 
 /// What is known of one line of a table besides its occurrence.
 #[derive(Default)]
@@ -43,6 +43,7 @@ pub struct Line<'a> {
     pub file_name: &'a str,
     pub pin_order: Option<u32>,
     pub side: &'a str,
+    pub px_per_cm: Option<f32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,6 +60,7 @@ pub enum Source {
     FileName,
     PinOrder,
     Side,
+    PxPerCm,
     StartDate,
     EndDate,
     DeterminedDate,
@@ -93,6 +95,7 @@ impl FromStr for Column {
             "filename" => Source::FileName,
             "pinorder" => Source::PinOrder,
             "side" => Source::Side,
+            "pxpercm" => Source::PxPerCm,
             "startdate" => Source::StartDate,
             "enddate" => Source::EndDate,
             "determineddate" => Source::DeterminedDate,
@@ -156,7 +159,8 @@ fn names(terms: &[Term]) -> Vec<&'static str> {
 
 impl Source {
     pub fn is_number(self) -> bool {
-        matches!(self, Self::Term(term) if term.is_number()) || self == Self::PinOrder
+        matches!(self, Self::Term(term) if term.is_number())
+            || matches!(self, Self::PinOrder | Self::PxPerCm)
     }
 
     /// `date_format` has `YYYY`, `MM` and `DD`; a month or day that is not known is `00`.
@@ -204,6 +208,9 @@ impl Source {
                 line.pin_order.map(|order| order.to_string()).unwrap_or_default().into()
             }
             Self::Side => line.side.into(),
+            Self::PxPerCm => {
+                line.px_per_cm.map(|scale| scale.to_string()).unwrap_or_default().into()
+            }
             Self::StartDate => spelt(date(Term::EventDate).map(|date| date.first)),
             Self::EndDate => spelt(
                 date(Term::EventDate).filter(|date| date.last != date.first).map(|date| date.last),

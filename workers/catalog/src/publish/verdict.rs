@@ -200,19 +200,22 @@ impl Judge<'_> {
                 if side == Side::Unknown { String::new() } else { plain_name(side.as_str_name()) }
             }),
         );
-        let mut lines =
-            match request.format {
-                Format::Mapping => Vec::from_iter(dossier.specimen.images.iter().zip(&sides).map(
-                    |(seen, side)| Line {
+        let mut lines = match request.format {
+            Format::Mapping => {
+                Vec::from_iter(dossier.specimen.images.iter().zip(&sides).zip(&dossier.photos).map(
+                    |((seen, side), photo)| Line {
                         images: &seen.path,
                         file_name: base_name(&seen.path),
                         pin_order: placement(seen).pin_order,
                         side,
+                        px_per_cm:
+                            photo.as_ref().and_then(|photo| Some(photo.found_scale()?.px_per_cm)),
                         ..Line::default()
                     },
-                )),
-                _ => vec![Line { reasons: &reasons, images: &images, ..Line::default() }],
-            };
+                ))
+            }
+            _ => vec![Line { reasons: &reasons, images: &images, ..Line::default() }],
+        };
         self.tell(&mut verdict, &occurrence, &mut lines);
         if let Some(old) = dossier
             .exported

@@ -11,7 +11,7 @@ use pinscribe_proto::act::Deed;
 use pinscribe_proto::entry::Event;
 use pinscribe_proto::question::Topic;
 use pinscribe_proto::{Claim, Failure, Segment, Sighting, Stage, Ticket};
-use pinscribe_runtime::{Budget, Progress, sources};
+use pinscribe_runtime::{Budget, Progress, references, sources};
 
 use super::{REQUESTS_AT_ONCE, now};
 use crate::Fleet;
@@ -31,7 +31,7 @@ pub struct Import<'a> {
 impl Import<'_> {
     pub async fn add(&self, merge: Merge) -> Result<()> {
         let mut keys = vec![];
-        for folder in ["cuts", "downloads"] {
+        for folder in ["cuts", "downloads", references::GIVEN, references::MARKED] {
             let names = self.from.store.names(folder, "").map_ok(|name| format!("{folder}/{name}"));
             keys.extend(names.try_collect::<Vec<_>>().await?);
         }

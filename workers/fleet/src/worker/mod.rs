@@ -1,6 +1,7 @@
 //! The loop of every stage but the reducer: fetch, work, publish, acknowledge.
 
 mod crash_guard;
+mod shelf;
 mod steps;
 
 use std::sync::Arc;

@@ -7,8 +7,9 @@ use pinscribe_catalog::ids;
 use pinscribe_catalog::store::encode;
 use pinscribe_proto::{Bundle, Claim, Lane, Photo, Stage, Task};
 use pinscribe_runtime::{Budget, Compute};
-use pinscribe_stages::{Tools, detect, ingest, parse, run_on_crops, unsigned_recipe};
+use pinscribe_stages::{Tools, detect, ingest, parse, run_on_crops, scale, unsigned_recipe};
 
+use super::shelf::Shelf;
 use crate::Storage;
 use crate::patience::persist;
 use crate::storage::{folder, ticket_id};
@@ -36,14 +37,19 @@ pub struct Steps {
     stuck_after: Duration,
     files: Budget,
     pixels: Budget,
+    shelf: Shelf,
 }
 
 /// The first of `stages` that the photo's recipe has not switched off. Detect always has crops
-/// to cut.
+/// to cut, and scale may have no strips to read.
 pub fn first_to_run(photo: &Photo, among: impl Fn(Stage) -> bool) -> Stage {
-    let runs = |stage| photo.recipe.as_ref().is_none_or(|recipe| recipe.runs(stage));
+    let runs = |stage| match stage {
+        Stage::Detect => true,
+        Stage::Scale => !photo.strips.is_empty(),
+        _ => photo.recipe.as_ref().is_none_or(|recipe| recipe.runs(stage)),
+    };
     let mut stages = Stage::ALL.into_iter().filter(|&stage| among(stage));
-    stages.find(|&stage| stage == Stage::Detect || runs(stage)).unwrap_or(Stage::Reduce)
+    stages.find(|&stage| runs(stage)).unwrap_or(Stage::Reduce)
 }
 
 impl Steps {
@@ -60,6 +66,7 @@ impl Steps {
             stuck_after,
             files: Budget::of_files(),
             pixels: Budget::of_pixels(),
+            shelf: Shelf::default(),
         }
     }
 
@@ -71,6 +78,7 @@ impl Steps {
             (_, None) => return Err("the message holds no photo".into()),
             (Stage::Detect, Some(photo)) => Some(self.detect(task, photo).await?),
             (Stage::Parse, Some(photo)) => Some(self.parse(lane, photo).await?),
+            (Stage::Scale, Some(photo)) => Some(self.scale(task, photo).await?),
             (_, Some(photo)) => Some(self.on_crops(stage, lane, photo).await?),
         };
         let next = task.photo.as_ref().map(|photo| first_to_run(photo, |later| later > stage));
@@ -130,6 +138,15 @@ impl Steps {
             Ok(photo)
         })
         .await
+    }
+
+    async fn scale(&self, task: &Task, mut photo: Photo) -> Outcome<Photo> {
+        let references = self.shelf.as_of(task.ticket(), &self.storage).await?;
+        let bundle: Bundle = self.storage.record(&photo.bundle).await?;
+        let measure = move |tools: &mut Tools| {
+            scale::run(tools, &mut photo, &bundle, &references).map(|()| photo)
+        };
+        self.compute(task.ticket().lane(), measure).await
     }
 
     /// The models were tried at the start, so even their errors are this photo's.

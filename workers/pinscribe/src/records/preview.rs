@@ -71,7 +71,7 @@ impl Reader<'_> {
         let _pixel_room = self.pixels.take(ingest::decoded_bytes(&file)?).await;
         let mut photo = self
             .compute
-            .run(move |tools| run_all(tools, &mut photo, &file).map(|_| photo))
+            .run(move |tools| run_all(tools, &mut photo, &file, &Default::default()).map(|_| photo))
             .await??;
         give_ids(&mut photo, Some(&earlier));
         Ok(photo)

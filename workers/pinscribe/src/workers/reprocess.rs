@@ -12,11 +12,12 @@ use pinscribe_fleet::Fleet;
 use pinscribe_fleet::intake::reprocessing;
 use pinscribe_fleet::settings::Connection;
 use pinscribe_proto::Stage;
-use pinscribe_runtime::Progress;
+use pinscribe_runtime::{Progress, references};
 
 use super::waiting;
 use crate::printable;
 use crate::progress::Bar;
+use crate::scale::RulerOptions;
 
 #[derive(Args)]
 pub struct Options {
@@ -33,6 +34,8 @@ pub struct Options {
     #[arg(long)]
     wait: bool,
     #[command(flatten)]
+    rulers: RulerOptions,
+    #[command(flatten)]
     connection: Connection,
 }
 
@@ -43,6 +46,7 @@ enum From {
     Orient,
     Ocr,
     Parse,
+    Scale,
 }
 
 impl From {
@@ -53,6 +57,7 @@ impl From {
             Self::Orient => Stage::Orient,
             Self::Ocr => Stage::Ocr,
             Self::Parse => Stage::Parse,
+            Self::Scale => Stage::Scale,
         }
     }
 }
@@ -80,6 +85,9 @@ fn locations(catalogue: &Catalogue, batch: Option<&str>, job: &str) -> Result<Ve
 
 pub async fn run(options: Options) -> Result<ExitCode> {
     let (fleet, from) = (Fleet::connect(&options.connection).await?, options.from.stage());
+    if let Some(files) = options.rulers.read()? {
+        references::mirror(&fleet.storage.store, &files).await?;
+    }
     let time = chrono::Utc::now().format("%FT%T%.3fZ");
     let job = options.name.unwrap_or_else(|| format!("{}-again-{time}", from.name()));
     let follower = fleet.storage.follow().await?;

@@ -13,9 +13,9 @@ use pinscribe_fleet::Fleet;
 use pinscribe_fleet::intake::Batch;
 use pinscribe_fleet::settings::Connection;
 use pinscribe_proto::Lane;
-use pinscribe_runtime::Progress;
 use pinscribe_runtime::options::ReadingOptions;
 use pinscribe_runtime::sources::{self, Sources};
+use pinscribe_runtime::{Progress, references};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
@@ -23,6 +23,7 @@ use super::waiting;
 use crate::progress::Bar;
 use crate::records::describe::DescriptionOptions;
 use crate::say;
+use crate::scale::RulerOptions;
 
 const NOTE_EVERY: Duration = Duration::from_secs(2);
 
@@ -42,6 +43,8 @@ pub struct Options {
     live: bool,
     #[command(flatten)]
     reading: ReadingOptions,
+    #[command(flatten)]
+    rulers: RulerOptions,
     #[command(flatten)]
     description: DescriptionOptions,
     #[command(flatten)]
@@ -73,10 +76,13 @@ impl Options {
 
 pub async fn run(options: Options) -> Result<ExitCode> {
     let (name, sources) = (options.batch_name()?, options.sources().await?);
-    let description = options.description.read()?;
+    let (description, rulers) = (options.description.read()?, options.rulers.read()?);
     let fleet = Fleet::connect(&options.connection).await?;
     if !description.is_empty() {
         description.note(&fleet.storage.follow().await?.ledger).await?;
+    }
+    if let Some(files) = &rulers {
+        references::mirror(&fleet.storage.store, files).await?;
     }
     let lane = if options.live { Lane::Live } else { Lane::Backfill };
     let batch = Batch::new(fleet.clone(), &name, lane, &options.reading)?;

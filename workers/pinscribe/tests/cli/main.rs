@@ -7,6 +7,7 @@ mod outputs;
 mod reading;
 mod records;
 mod review;
+mod scale;
 mod second_run;
 mod specimens;
 mod support;

@@ -26,7 +26,10 @@ fn a_backup_made_during_a_backfill_is_restored_and_the_rest_is_finished() {
     // The others go on, so the store changes under the copy and some photos stay unfinished.
     rig.kill("ocr");
     copy(&rig, "s3:museum/results", "backup", 0);
+    std::fs::create_dir(rig.path("backup/rulers")).unwrap();
+    std::fs::write(rig.path("backup/rulers/gone.ruler"), "no longer in the store").unwrap();
     copy(&rig, "s3:museum/results", "backup", 0);
+    assert!(rig.path("backup/removed/rulers/gone.ruler").exists());
     assert!(copy(&rig, "s3:museum/typo", "backup", 2).contains("no store of pinscribe"));
 
     STAGES.into_iter().filter(|&stage| stage != "ocr").for_each(|stage| rig.kill(stage));

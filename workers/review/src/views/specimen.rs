@@ -3,6 +3,7 @@
 use pinscribe_catalog::Collection;
 use pinscribe_catalog::collection::Dossier;
 use pinscribe_catalog::export::fields::SpecimenFields;
+use pinscribe_catalog::export::scales::ScaleRow;
 use serde_json::{Value, json};
 
 use super::{cluster, decision, questions};
@@ -32,6 +33,7 @@ pub fn specimen(board: &Board, at: usize) -> Answer<Value> {
         json!({
             "id": seen.image_id, "path": seen.path, "error": seen.error, "vanished": seen.vanished,
             "size": photo.as_ref().map(|photo| [photo.width, photo.height]),
+            "scale": ScaleRow::of(photo.as_ref()),
             "supersedes": Vec::from_iter(earlier.map(|old| &old.path)),
         })
     });

@@ -67,7 +67,7 @@ fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>> {
 }
 
 /// Writes under another name first, so that no run ever finds half a file.
-fn install(path: &Path, bytes: &[u8]) -> Result<()> {
+pub(crate) fn install(path: &Path, bytes: &[u8]) -> Result<()> {
     let partial = path.with_added_extension(format!("{}.part", std::process::id()));
     let write = || {
         fs::create_dir_all(path.parent().unwrap_or(path))?;

@@ -2,6 +2,7 @@
 
 mod access;
 mod deciding;
+mod scale;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};

@@ -53,7 +53,7 @@ fn a_photo_that_crashes_its_worker_fails_alone() {
     let mut rig = rig();
     (1..=4).for_each(|number| put(&rig, &format!("photos/{number}.jpg"), sample(number)));
     image::RgbImage::new(12_000, 12_000).save(rig.path("photos/huge.png")).unwrap();
-    rig.start(&["ingest", "classify", "orient", "ocr", "parse", "reduce"]);
+    rig.start(&["ingest", "classify", "orient", "ocr", "parse", "scale", "reduce"]);
     start_detect_with_little_memory(&mut rig);
     rig.spawn("submit", rig.pinscribe(&["submit", "photos", "--wait"]));
     let mut crashes = 0;

@@ -1,4 +1,4 @@
-use pinscribe_rig::{STAGES, finish, until};
+use pinscribe_rig::{ALL_BUT_REDUCE, STAGES, finish, until};
 
 use super::{exported, generate, put, rig, sample, total, upload};
 
@@ -65,7 +65,7 @@ fn submit_holds_back_and_resumes() {
     assert!((4..8).contains(&total(&rig, "stages", "backfill")));
     rig.kill("submit");
 
-    rig.start(&STAGES[..6]);
+    rig.start(ALL_BUT_REDUCE);
     let printed = rig.run(&["submit", "photos", "--wait"]);
     assert!(printed.contains("11 done") && !printed.contains(" 0 handed over before"), "{printed}");
     assert_eq!(rig.metric("detect", "pinscribe_tasks_total"), 11.0);

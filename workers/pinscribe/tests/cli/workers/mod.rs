@@ -6,6 +6,7 @@ mod intake;
 mod observing;
 mod records;
 mod results;
+mod scale;
 mod settings;
 mod surviving;
 #[cfg(target_os = "linux")]

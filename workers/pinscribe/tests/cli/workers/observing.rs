@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use axum::body::Bytes;
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
 use opentelemetry_proto::tonic::trace::v1::Span;
-use pinscribe_rig::{STAGES, until};
+use pinscribe_rig::{ALL_BUT_REDUCE, STAGES, until};
 use prost::Message;
 
 use super::{generate, rig};
@@ -29,7 +29,7 @@ fn one_photo_is_one_trace_through_all_stages() {
     rig.env.insert("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint);
     rig.start(&STAGES);
     rig.run(&["submit", "photos", "--wait"]);
-    until("all spans are in", || spans.lock().unwrap().len() >= 16);
+    until("all spans are in", || spans.lock().unwrap().len() >= 2 * (1 + STAGES.len()));
 
     let (spans, mut traces) = (spans.lock().unwrap(), BTreeMap::<_, Vec<&Span>>::new());
     spans.iter().for_each(|span| traces.entry(&span.trace_id).or_default().push(span));
@@ -55,7 +55,7 @@ fn status_shows_backlogs_without_a_reducer_and_progress_with_one() {
     rig.start(&["reduce"]);
     until("it is known to be queued", || rig.status()["batches"][0]["queued"] == 3);
     assert_eq!(rig.metric("reduce", "pinscribe_backlog"), 3.0);
-    rig.start(&STAGES[..6]);
+    rig.start(ALL_BUT_REDUCE);
     rig.run(&["submit", "photos", "--batch", "drawer 7", "--wait"]);
     let printed = rows(rig.run(&["status"]));
     assert_eq!(

@@ -55,7 +55,7 @@ fn reprocessing_brings_in_a_new_model_and_keeps_the_ids() {
     rig.assert_same_as("reference");
     assert_eq!(rig.metric("detect", "pinscribe_tasks_total"), 5.0);
     assert!(again("ocr").contains("0 photos from ocr"), "a name resumes");
-    for from in ["parse", "orient", "classify", "detect"] {
+    for from in ["scale", "parse", "orient", "classify", "detect"] {
         again(from);
         rig.assert_same_as("reference");
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use pinscribe_rig::flaky::{self, Faults};
-use pinscribe_rig::{Rig, STAGES, kills, until};
+use pinscribe_rig::{ALL_BUT_REDUCE, Rig, STAGES, kills, until};
 
 use super::{block_on, generate, put, rig, sample, total};
 
@@ -167,7 +167,7 @@ fn a_store_that_errs_and_hangs_fails_no_photo() {
     rig.run(&["submit", "photos"]);
     let faults = Faults { delay: Duration::from_millis(20), errors: 0.05, hangs: 0.02 };
     let (proxy, _serving) = flaky::interpose(&mut rig, faults, 1);
-    rig.start(&STAGES[..6]);
+    rig.start(ALL_BUT_REDUCE);
     rig.env.insert("AWS_ENDPOINT_URL", direct);
     until("all are done", || total(&rig, "batches", "done") == 12);
     assert!(proxy.spoiled.load(Relaxed) > 0);

@@ -1,10 +1,6 @@
-//! One channel of floats, and the few filters that the generator paints with.
+//! One channel of floats.
 
-use fastrand::Rng;
-use pinscribe_imaging::geometry::Point;
-use tiny_skia::{FillRule, Mask, Transform};
-
-use crate::shapes::Shapes;
+use image::GrayImage;
 
 #[derive(Clone)]
 pub struct Plane {
@@ -22,39 +18,17 @@ impl Plane {
         (self.width, self.height)
     }
 
-    /// How much of each pixel the shapes cover once `map` has placed them.
-    pub fn coverage(size: (usize, usize), shapes: &Shapes, map: impl Fn(Point) -> Point) -> Self {
-        let mut mask = Mask::new(size.0 as u32, size.1 as u32).expect("planes are not empty");
-        if let Some(path) = Shapes::default().add(shapes, map).path() {
-            mask.fill_path(&path, FillRule::Winding, true, Transform::identity());
-        }
-        let values = mask.data().iter().map(|&value| f32::from(value) / 255.0).collect();
-        Self { width: size.0, height: size.1, values }
+    pub fn of(image: &GrayImage) -> Self {
+        let values = image.iter().map(|&value| value.into()).collect();
+        Self { width: image.width() as usize, height: image.height() as usize, values }
     }
 
-    /// Smooth noise between -1 and 1, with features `grain` pixels across.
-    pub fn noise((width, height): (usize, usize), grain: f32, rng: &mut Rng) -> Self {
-        let mut random = || (rng.u16(..) as i16) as f32 / 32768.0;
-        if grain <= 1.0 {
-            return Self { width, height, values: (0..width * height).map(|_| random()).collect() };
-        }
-        let mut steps = |length: usize| -> Vec<(usize, f32)> {
-            let phase = random().abs().min(0.99);
-            let eased = |at: f32| (at as usize, at.fract().powi(2) * (3.0 - 2.0 * at.fract()));
-            (0..length).map(|i| eased(i as f32 / grain + phase)).collect()
-        };
-        let (across, down) = (steps(width), steps(height));
-        let rows: Vec<Vec<f32>> = (0..down[height - 1].0 + 2)
-            .map(|_| {
-                let knots: Vec<f32> = (0..across[width - 1].0 + 2).map(|_| random()).collect();
-                across.iter().map(|&(i, t)| knots[i] + (knots[i + 1] - knots[i]) * t).collect()
-            })
-            .collect();
-        let mut values = Vec::with_capacity(width * height);
-        for (i, t) in down {
-            values.extend(rows[i].iter().zip(&rows[i + 1]).map(|(a, b)| a + (b - a) * t));
-        }
-        Self { width, height, values }
+    /// Each pixel is the mean of four.
+    pub fn halved(&self) -> Self {
+        let values = crate::resample::in_fours(&self.values, self.width, |four| {
+            four.iter().sum::<f32>() / 4.0
+        });
+        Self { width: self.width / 2, height: self.height / 2, values }
     }
 
     pub fn blurred(self, sigma: f32) -> Self {
