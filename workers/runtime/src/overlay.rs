@@ -25,8 +25,8 @@ pub fn overlay(photo: &Photo, image: &RgbImage) -> Option<Vec<u8>> {
     let step = std::iter::successors(Some(cm), |step| Some(step / 10.0))
         .find(|&step| step < 0.8 * LONGEST_SIDE.min(frame.x1))?;
     let cover = |offset: f32| {
-        (1.0 - (offset - (offset / step + 1024.5) as u32 as f32 * step + 1024.0 * step).abs())
-            .max(0.0)
+        let nearest = (offset.abs() / step + 0.5) as u32 as f32 * step;
+        (1.0 - (offset.abs() - nearest).abs()).max(0.0)
     };
     for (x, y, pixel) in shown.enumerate_pixels_mut() {
         let at = Point::new(x as f32 + 0.5, y as f32 + 0.5);

@@ -9,9 +9,8 @@ use super::keypoints::{Descriptor, Keypoint};
 
 const TABLES: usize = 8;
 /// A hash that so many descriptors have tells nothing.
-const FULLEST_BUCKET: usize = 256;
+const FULLEST_BUCKET: usize = 1024;
 const FARTHEST: u32 = 64;
-const LEAST_SCORE: f32 = 0.6;
 
 #[derive(Default)]
 pub struct Library {
@@ -90,9 +89,10 @@ impl Library {
         }
         let scored =
             self.references.iter().zip(scores).map(|(reference, [a, b])| (reference, a.max(b)));
-        let mut scored = Vec::from_iter(scored.filter(|(_, score)| *score >= LEAST_SCORE));
+        let mut scored = Vec::from_iter(scored.filter(|(_, score)| *score > 0.0));
+        // A reference with many keypoints gets more votes by chance.
         let fair = |(reference, score): &(&Reference, f32)| {
-            score / (reference.keypoints.len() as f32).sqrt()
+            score / (reference.keypoints.len() as f32 + 200.0).sqrt()
         };
         scored.sort_by(|a, b| fair(b).total_cmp(&fair(a)));
         scored.into_iter().take(most).map(|(reference, _)| reference).collect()

@@ -1,7 +1,9 @@
 //! Rulers that someone has annotated.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use pinscribe_catalog::store::decode;
 use pinscribe_imaging::codec::encode_jpeg;
+use pinscribe_proto::Reference;
 use pinscribe_synth::{Design, Graduation};
 use serde_json::{Value, json};
 
@@ -127,4 +129,14 @@ fn labelme_files_give_references_however_they_were_saved() {
     }
     assert!(import("json/gap.json", 1).contains("is a tick left out?"));
     assert!(import("json/unit.json", 1).contains("does not give a step"));
+}
+
+#[test]
+fn a_reference_of_format_1_still_finds_its_ruler() {
+    let (desk, file) = (Desk::new(), include_bytes!("../../format-1/north.ruler"));
+    let reference: Reference = decode(file.to_vec().into(), "north").unwrap();
+    desk.put("rulers/north.ruler", file);
+    desk.put("photos/its own picture.jpg", &reference.strip);
+    let px_per_cm = (reference.to.unwrap().x - reference.from.unwrap().x) / reference.cm;
+    assert_scale(&desk.measure(&["--rulers", "rulers"])[0], px_per_cm, "reference");
 }
