@@ -76,8 +76,8 @@ fn sample<P: Pixel<Subpixel = u8>>(
             let below = if at_y < last_y { stride } else { 0 };
             let (fx, fy) = ((at_x >> 8) as u64 & 255, (at_y >> 8) as u64 & 255);
             let lanes = |start: usize| spread(&image.as_raw()[start..start + channels]);
-            let [upper, lower] = [top_left, top_left + below]
-                .map(|left| blend(lanes(left), lanes(left + right), fx));
+            let upper = blend(lanes(top_left), lanes(top_left + right), fx);
+            let lower = blend(lanes(top_left + below), lanes(top_left + below + right), fx);
             let mixed = blend(upper, lower, fy);
             pixel
                 .iter_mut()
@@ -131,7 +131,7 @@ pub(crate) fn in_fours<T: Copy>(values: &[T], width: usize, merge: impl Fn([T; 4
 }
 
 pub fn halved(image: &GrayImage) -> GrayImage {
-    let mean = |four: [u8; 4]| ((four.map(u16::from).iter().sum::<u16>() + 2) / 4) as u8;
+    let mean = |four: [u8; 4]| (four.iter().fold(2, |sum, &one| sum + u16::from(one)) / 4) as u8;
     let pixels = in_fours(image, image.width() as usize, mean);
     GrayImage::from_raw(image.width() / 2, image.height() / 2, pixels).expect("a byte a pixel")
 }
@@ -145,8 +145,8 @@ pub fn transposed(image: &GrayImage) -> GrayImage {
 
 /// Grey with the channels weighted nearly alike, which keeps ink visible on red and blue stock.
 pub fn grey(image: &RgbImage) -> GrayImage {
-    let mix = |p: &[u8]| (u32::from(p[0]) * 96 + u32::from(p[1]) * 120 + u32::from(p[2]) * 40) >> 8;
-    let pixels = image.as_raw().chunks_exact(3).map(|p| mix(p) as u8).collect();
+    let mix = |&[r, g, b]: &[u8; 3]| u16::from(r) * 96 + u16::from(g) * 120 + u16::from(b) * 40;
+    let pixels = image.as_raw().as_chunks().0.iter().map(|pixel| (mix(pixel) >> 8) as u8).collect();
     GrayImage::from_raw(image.width(), image.height(), pixels).expect("a byte a pixel")
 }
 

@@ -55,7 +55,7 @@ impl<'a> UnusualTiff<'a> {
         let image = if self.is_grey {
             GrayAlphaImage::from_raw(width, height, samples).map(DynamicImage::from)
         } else {
-            for pixel in samples.chunks_exact_mut(3) {
+            for pixel in samples.as_chunks_mut::<3>().0 {
                 let [y, blue, red] =
                     [f32::from(pixel[0]), f32::from(pixel[1]) - 128.0, f32::from(pixel[2]) - 128.0];
                 let rgb = [y + 1.402 * red, y - 0.344 * blue - 0.714 * red, y + 1.772 * blue];

@@ -158,7 +158,7 @@ mod tests {
                 1.0,
             );
             let library = Library::new(vec![reference]);
-            for strip in find(&image).iter().map(|candidate| candidate.strip(&image)) {
+            for strip in find(&image, &[]).iter().map(|candidate| candidate.strip(&image)) {
                 let matched = matching::best(&strip, &reading::lattices_in(&strip), &library);
                 assert!(matched.is_none_or(|matched| matched.measure.px_per_cm.is_finite()));
                 strips += 1;

@@ -10,6 +10,7 @@ use pinscribe_proto::Label;
 
 use crate::{Result, shapes};
 
+#[derive(Default)]
 pub struct Crop {
     pub(crate) colour: RgbImage,
     grey: OnceCell<GrayImage>,

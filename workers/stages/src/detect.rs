@@ -47,7 +47,6 @@ pub fn run(tools: &mut Tools, photo: &mut Photo, file: &[u8]) -> Result<Bundle> 
         70,
     );
 
-    let strips = if measures { scale::cut_strips(photo, &encoded, &image)? } else { vec![] };
     let mut found = match searches {
         true => tools.label_finder(|finder| finder.find(&image))?,
         false => Findings {
@@ -56,6 +55,8 @@ pub fn run(tools: &mut Tools, photo: &mut Photo, file: &[u8]) -> Result<Bundle> 
         },
     };
     let all = Vec::from_iter(found.labels.iter().map(|label| label.rect));
+    let known = if found.rulers.is_empty() { &all[..] } else { &[] };
+    let strips = if measures { scale::cut_strips(photo, &encoded, &image, known)? } else { vec![] };
     for (index, &rect) in all.iter().enumerate().rev() {
         if is_between(rect, &all) && !has_writing(tools, &image, rect)? {
             found.labels.remove(index);

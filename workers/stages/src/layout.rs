@@ -50,7 +50,7 @@ fn survey(tools: &mut Tools, crop: &Crop) -> Result<Layout> {
 fn deepened(crop: &Crop) -> RgbImage {
     let [paper] = quantiles(crop.grey(), [0.6]).map(f32::from);
     let mut image = crop.colour.clone();
-    for (pixel, grey) in image.chunks_exact_mut(3).zip(crop.grey().iter()) {
+    for (pixel, grey) in image.as_chunks_mut::<3>().0.iter_mut().zip(crop.grey().iter()) {
         pixel.fill((215.0 + (f32::from(*grey) - paper) * 4.0) as u8);
     }
     image

@@ -26,7 +26,7 @@ mod tools;
 
 pub use crop::Crop;
 pub use identity::give_ids;
-use pinscribe_proto::{Bundle, Photo, Stage};
+use pinscribe_proto::{Bundle, Label, Photo, Stage};
 use references::References;
 pub use rewind::rewind;
 pub use tools::{ModelFile, Models, SecondReaderFiles, Tools, unsigned_recipe};
@@ -62,15 +62,27 @@ pub fn run_all(
     Ok(bundle)
 }
 
-/// Runs some of classify, orient and ocr on each label.
+/// Whether the stage looks at the label's crop, or only at what an earlier one found in it.
+pub fn needs_crop(stage: Stage, label: &Label) -> bool {
+    match (stage, &label.layout) {
+        (Stage::Orient, Some(_)) => false,
+        (Stage::Ocr, Some(layout)) => layout.lines.iter().any(ocr::wants_second_opinion),
+        _ => true,
+    }
+}
+
+/// Runs some of classify, orient and ocr on each label. The bundle may lack crops that none needs.
 pub fn run_on_crops(
     tools: &mut Tools,
     stages: &[Stage],
     photo: &mut Photo,
     bundle: &Bundle,
 ) -> Result<()> {
-    for (label, jpeg) in photo.labels.iter_mut().zip(&bundle.crops) {
-        let crop = Crop::decode(jpeg)?;
+    for (index, label) in photo.labels.iter_mut().enumerate() {
+        let crop = match stages.iter().any(|&stage| needs_crop(stage, label)) {
+            true => Crop::decode(bundle.crops.get(index).map_or(&[], Vec::as_slice))?,
+            false => Crop::default(),
+        };
         for stage in stages {
             match stage {
                 Stage::Classify => classify::run(tools, label, &crop),

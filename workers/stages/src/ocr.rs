@@ -39,18 +39,22 @@ pub fn run(tools: &mut Tools, label: &mut Label, crop: &Crop) -> Result<()> {
     Ok(())
 }
 
-fn second_opinion(
-    tools: &mut Tools,
-    line: &Line,
-    crop: &Crop,
-) -> Result<Option<(String, Vec<f32>)>> {
+pub(crate) fn wants_second_opinion(line: &Line) -> bool {
     let doubted = line
         .text
         .chars()
         .zip(&line.confidences)
         .any(|(c, &sure)| c != ' ' && sure < SECOND_OPINION);
     let by_hand = line.handwriting.iter().filter(|&&probability| probability > 0.5).count() > 3;
-    if !(doubted || by_hand || line.text.is_empty()) || !tools.has_second_reader() {
+    doubted || by_hand || line.text.is_empty()
+}
+
+fn second_opinion(
+    tools: &mut Tools,
+    line: &Line,
+    crop: &Crop,
+) -> Result<Option<(String, Vec<f32>)>> {
+    if !wants_second_opinion(line) || !tools.has_second_reader() {
         return Ok(None);
     }
     // Messages carry the first reading but not its probabilities, which are cheap to make again.

@@ -2,7 +2,7 @@
 
 use image::{GrayImage, RgbImage};
 use pinscribe_imaging::codec::{Encoded, encode_jpeg};
-use pinscribe_imaging::geometry::Point;
+use pinscribe_imaging::geometry::{Point, Rect};
 use pinscribe_imaging::resample::grey;
 use pinscribe_proto::{self as proto, Bundle, Photo, Scale, Strip};
 use pinscribe_rulers::{Doubt, Measure, Method, Outcome};
@@ -16,14 +16,16 @@ pub(crate) fn decode_grey(jpeg: &[u8]) -> Result<GrayImage> {
     Ok(grey(&Encoded::open(jpeg)?.decode(1.0)?))
 }
 
-/// Notes the photo's strips and returns their pixels. `image` is the file at the working size.
+/// Notes the photo's strips and returns their pixels. `image` is the file at the working size,
+/// and `labels` are boxes in it.
 pub(crate) fn cut_strips(
     photo: &mut Photo,
     encoded: &Encoded,
     image: &RgbImage,
+    labels: &[Rect],
 ) -> Result<Vec<Vec<u8>>> {
     let mut pixels = grey(image);
-    let mut found = pinscribe_rulers::find(&pixels);
+    let mut found = pinscribe_rulers::find(&pixels, labels);
     // A JPEG shrinks by a power of two, and its size is then rounded up.
     let shrink_of = |image: &GrayImage| {
         (encoded.size.0.max(encoded.size.1) as f32 / image.width().max(image.height()) as f32)
@@ -73,14 +75,14 @@ pub fn run(
     Ok(())
 }
 
-/// Finds the scale as the whole pipeline would, and nothing else.
+/// Finds the scale and nothing else. It knows of no labels, and so looks everywhere.
 pub fn run_alone(
     tools: &mut Tools,
     photo: &mut Photo,
     (encoded, image): (&Encoded, &RgbImage),
     references: &References,
 ) -> Result<()> {
-    let bundle = Bundle { strips: cut_strips(photo, encoded, image)?, ..Bundle::default() };
+    let bundle = Bundle { strips: cut_strips(photo, encoded, image, &[])?, ..Bundle::default() };
     run(tools, photo, &bundle, references)
 }
 

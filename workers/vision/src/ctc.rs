@@ -40,7 +40,15 @@ impl Lattice {
     /// Each step has the blank's probability and then one for each character of `alphabet`.
     pub fn new<'a>(steps: impl Iterator<Item = &'a [f32]>, alphabet: &[char]) -> Self {
         let step = |probabilities: &[f32]| {
-            let characters = alphabet.iter().copied().zip(probabilities[1..].iter().copied());
+            // Of thousands of characters few are likely, and whole runs are passed over at once.
+            let has_any =
+                |run: &[f32]| run.iter().fold(false, |any, &one| any | (one > LEAST_PROBABILITY));
+            let runs = alphabet
+                .chunks(64)
+                .zip(probabilities[1..].chunks(64))
+                .filter(|(_, run)| has_any(run));
+            let characters = runs
+                .flat_map(|(characters, run)| characters.iter().copied().zip(run.iter().copied()));
             Step(characters.filter(|&(_, probability)| probability > LEAST_PROBABILITY).collect())
         };
         Self(steps.map(step).collect())

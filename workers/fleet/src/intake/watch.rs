@@ -124,7 +124,9 @@ impl Watcher {
         let usual = if sources::is_in_bucket(&self.location) { BUCKET_PAUSE } else { FOLDER_PAUSE };
         let until_settled =
             first_to_settle.map_or(usual, |time| time.saturating_duration_since(Instant::now()));
-        (listing * 2).clamp(until_settled.clamp(SHORTEST_PAUSE, usual), LONGEST_PAUSE)
+        // While nothing is about to settle, listing takes a twentieth of a core if a second allows.
+        let thrifty = first_to_settle.map_or((listing * 20).min(BUCKET_PAUSE), |_| Duration::ZERO);
+        (listing * 2).max(thrifty).clamp(until_settled.clamp(SHORTEST_PAUSE, usual), LONGEST_PAUSE)
     }
 
     async fn is_due(&self, source: &Source, memory: &Mutex<Memory>) -> bool {

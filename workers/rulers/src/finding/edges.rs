@@ -124,7 +124,8 @@ impl Tracer {
                         slopes[x].into(),
                         (falls[x - 1] + 2 * falls[x] + falls[x + 1]).into(),
                     );
-                    let offset = peak_offset([x - 1, x, x + 1].map(|x| slopes[x].into()));
+                    let offset =
+                        peak_offset([slopes[x - 1].into(), gradient.x, slopes[x + 1].into()]);
                     self.add(
                         Point::new(x as f32 + 0.5 + offset, y as f32 + 0.5),
                         gradient,

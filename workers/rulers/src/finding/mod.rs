@@ -25,6 +25,8 @@ const CONVINCING: f32 = 18.0;
 const UNMISTAKABLE: f32 = 55.0;
 /// A second ruler needs this share of the evidence for the first.
 const RIVAL: f32 = 0.15;
+/// A photo of which one label has this share is a close-up of that.
+const CLOSE_UP: f32 = 0.4;
 
 /// A part of a photo that is worth reading.
 #[derive(Clone, Copy)]
@@ -160,9 +162,13 @@ pub fn combs_in(strip: &GrayImage) -> Vec<Comb> {
     strongest_first(all)
 }
 
-pub fn find(image: &GrayImage) -> Vec<Candidate> {
+/// `labels` are the boxes of labels, if they are known and nothing like a ruler was seen with them.
+pub fn find(image: &GrayImage, labels: &[Rect]) -> Vec<Candidate> {
+    let frame = Rect::of_size(image.dimensions());
+    // Where one label fills the view, millimetres are far apart, and the finest level shows only type.
+    let subject = labels.iter().find(|label| label.area() > CLOSE_UP * frame.area());
     let (mut combs, mut bars) = (vec![], vec![]);
-    for (level, factor) in levels(image) {
+    for (level, factor) in levels(image).filter(|(_, factor)| subject.is_none() || *factor > 1.0) {
         for (view, is_turned) in [(&*level, false), (&transposed(&level), true)] {
             let back = |p: Point| if is_turned { Point::new(p.y, p.x) } else { p };
             let edges = Edges::of(view);
@@ -208,7 +214,10 @@ pub fn find(image: &GrayImage) -> Vec<Candidate> {
             kept.push(bar);
         }
     }
-    let frame = Rect::of_size(image.dimensions());
+    let is_on_subject =
+        |place: TurnedRect| subject.is_some_and(|label| label.contains(place.centre));
+    found.retain(|ruler| ruler.evidence >= UNMISTAKABLE || !is_on_subject(ruler.place));
+    kept.retain(|bar| !is_on_subject(*bar));
     let rulers = found.into_iter().map(|ruler| ruler.trimmed(frame));
     // A bar stays in the middle of its strip, which is how it is found there.
     let bars = kept.into_iter().map(|bar| {

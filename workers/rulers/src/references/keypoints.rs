@@ -43,7 +43,9 @@ impl Descriptor {
                 *value = if flip(round, at) { -*value } else { *value };
             }
             hadamard(&mut values);
-            for (half, values) in values.chunks_exact(64).enumerate().filter(|_| round > 0) {
+            for (half, values) in
+                values.as_chunks::<64>().0.iter().enumerate().filter(|_| round > 0)
+            {
                 bits[2 * (round as usize - 1) + half] =
                     values.iter().fold(0, |bits, &v| bits << 1 | u64::from(v > 0.0));
             }
