@@ -1,6 +1,6 @@
 # From the project's root:  docker build -f deploy/Dockerfile -t pinscribe:0.1.0 .
 
-FROM rust:1.95-bookworm AS build
+FROM rust:1.100-bookworm AS build
 RUN apt-get update && apt-get install --yes --no-install-recommends python3-pip
 WORKDIR /src
 COPY . .

@@ -102,6 +102,11 @@ stages:
     minReplicas: 0
     maxReplicas: 8
     resources: {requests: {cpu: 500m, memory: 128Mi}, limits: {memory: 1Gi}}
+  # It identifies invertebrates. A specimen's frames are in memory together.
+  taxa:
+    minReplicas: 0
+    maxReplicas: 8
+    resources: {requests: {cpu: 250m, memory: 256Mi}, limits: {memory: 4Gi}}
   # One leads and the others stand by. Its memory grows with the collection.
   reduce:
     minReplicas: 2

@@ -19,8 +19,8 @@ jobs:
       matrix:
         include:
           # In a container, for an older C library than the runner's.
-          - {runner: ubuntu-24.04, container: "rust:1.95-bookworm", python: python3}
-          - {runner: ubuntu-24.04-arm, container: "rust:1.95-bookworm", python: python3}
+          - {runner: ubuntu-24.04, container: "rust:1.100-bookworm", python: python3}
+          - {runner: ubuntu-24.04-arm, container: "rust:1.100-bookworm", python: python3}
           - {runner: macos-15, python: python3}
           - {runner: macos-15-intel, python: python3}
           - {runner: windows-2025, python: python}
@@ -31,7 +31,7 @@ jobs:
       - if: matrix.container
         run: apt-get update && apt-get install --yes --no-install-recommends python3-pip
       - if: ${{ !matrix.container }}
-        run: rustup default 1.95
+        run: rustup default 1.100
       - if: runner.os == 'Windows'
         run: echo AWS_LC_SYS_PREBUILT_NASM=1 >> "$GITHUB_ENV"
       - run: ${{ matrix.python }} deploy/package.py

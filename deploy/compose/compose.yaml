@@ -90,6 +90,7 @@ services:
   ocr: {<<: *program, command: [pinscribe-ocr]}
   parse: {<<: *program, command: [pinscribe-parse]}
   scale: {<<: *program, command: [pinscribe-scale]}
+  taxa: {<<: *program, command: [pinscribe-taxa]}
   reduce: {<<: *program, command: [pinscribe-reduce], volumes: [*state]}
 
   review:

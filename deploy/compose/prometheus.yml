@@ -3,6 +3,6 @@ scrape_configs:
   - job_name: pinscribe
     scrape_interval: 30s
     dns_sd_configs:
-      - names: [ingest, detect, classify, orient, ocr, parse, scale, reduce]
+      - names: [ingest, detect, classify, orient, ocr, parse, scale, reduce, taxa]
         type: A
         port: 9471

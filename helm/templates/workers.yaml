@@ -5,7 +5,7 @@ readinessProbe: {httpGet: {path: /readyz, port: metrics}, periodSeconds: 15, tim
 {{- end -}}
 
 {{- $values := .Values -}}
-{{- range $index, $stage := list "ingest" "detect" "classify" "orient" "ocr" "parse" "reduce" "scale" }}
+{{- range $index, $stage := list "ingest" "detect" "classify" "orient" "ocr" "parse" "reduce" "scale" "taxa" }}
 {{- $own := get $values.stages $stage -}}
 {{- $port := add 9471 $index -}}
 {{- $settings := dict "listen" (print $values.listenAddress ":" $port) "threads" $values.threads "drain_seconds" $values.drainSeconds -}}

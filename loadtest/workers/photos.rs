@@ -69,7 +69,7 @@ impl Photos {
     /// A result folder does only what is new, so the reference is kept too.
     fn read(rig: &Rig, folder: &Path) -> Self {
         let name =
-            format!("reference-{}", &pinscribe_catalog::ids::specimen(folder.to_str().unwrap()));
+            format!("reference-{}", pinscribe_catalog::ids::specimen(folder.to_str().unwrap()));
         let results = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
         rig.run(&["run", folder.to_str().unwrap(), "--out", results.to_str().unwrap()]);
         let images = rows(results.join("images.jsonl"));

@@ -1,5 +1,5 @@
 //! The messages of `pipeline.proto`, which stages fill in, of `log.proto` and `journal.proto`,
-//! which the store keeps, and of `work.proto`, which workers exchange.
+//! which the store keeps, of `work.proto`, which workers exchange, and of `invertebrates.proto`.
 
 use std::sync::LazyLock;
 
@@ -54,8 +54,13 @@ impl Stage {
     /// Comes before its name in that of its worker.
     pub const PREFIX: &str = "pinscribe-";
 
+    /// Every stage that has a worker and a queue.
+    pub fn workers() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().chain([Self::Taxa])
+    }
+
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|stage| stage.name() == name)
+        Self::workers().find(|stage| stage.name() == name)
     }
 
     pub fn program(self) -> String {

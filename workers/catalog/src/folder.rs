@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::export::scales::ScaleFiles;
-use crate::export::{self, Destination};
+use crate::export::{self, Destination, surveys};
 use crate::store::{FORMAT, MARKER};
 use crate::{Error, Fence, Follower, Ledger, Result, Store};
 
@@ -23,10 +23,21 @@ pub struct ResultFolder {
 impl ResultFolder {
     /// Makes the folder if need be, and brings its catalogue up to date with its log.
     pub async fn open(path: &Path) -> Result<Self> {
-        let root = path.join(STORE);
+        surveys::refuse(path)?;
         if !Self::exists(path) {
             Destination::refuse_to_overwrite(path, export::NAMES.into_iter().chain([STORE]))?;
         }
+        Self::open_store(path).await
+    }
+
+    /// The same for invertebrates.
+    pub async fn open_survey(path: &Path) -> Result<Self> {
+        surveys::claim(path)?;
+        Self::open_store(path).await
+    }
+
+    async fn open_store(path: &Path) -> Result<Self> {
+        let root = path.join(STORE);
         fs::create_dir_all(&root).map_err(Error::at(path))?;
         let marker = lock_marker(path, &root.join(MARKER))?;
         let (store, fence) = store_in(&root)?;
@@ -52,6 +63,7 @@ impl ResultFolder {
             .is_some_and(|name| name == STORE || export::NAMES.iter().any(|own| name == *own));
         (named_as_ours && path.parent().is_some_and(Destination::exists))
             || ScaleFiles::is_own(path)
+            || surveys::is_own(path)
     }
 }
 

@@ -18,6 +18,10 @@ pub fn specimen(key: &str) -> String {
     format!("S{}", &sha256(key.as_bytes())[..16])
 }
 
+pub fn animal(key: &str) -> String {
+    format!("A{}", &sha256(key.as_bytes())[..16])
+}
+
 /// A UUID of version 8 that follows from the parts.
 pub fn uuid(parts: &[&str]) -> String {
     let hash = Sha256::digest(parts.join("\0").as_bytes());
@@ -26,7 +30,7 @@ pub fn uuid(parts: &[&str]) -> String {
 }
 
 /// The same in every release, since exports keep it.
-pub fn fingerprint(text: &str) -> u64 {
-    let hash = Sha256::digest(text.as_bytes());
+pub fn fingerprint(content: &(impl AsRef<[u8]> + ?Sized)) -> u64 {
+    let hash = Sha256::digest(content);
     u64::from_le_bytes(std::array::from_fn(|at| hash[at]))
 }

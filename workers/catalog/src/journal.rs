@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use pinscribe_proto::act::Deed;
-use pinscribe_proto::{Act, Export, Filing, Scope, Sighting, Withdrawal};
+use pinscribe_proto::{Act, Determination, Export, Filing, Scope, Sighting, Withdrawal};
 
 use crate::decisions::Decisions;
 use crate::{Catalogue, Error, Result, manifest};
@@ -20,6 +20,16 @@ pub struct Journal {
     /// With their times. The first has the number 1.
     pub exports: Vec<(i64, Export)>,
     pub decisions: Decisions,
+    /// The latest for each invertebrate, by its id.
+    pub determinations: HashMap<String, Determined>,
+}
+
+#[derive(Clone)]
+pub struct Determined {
+    pub what: Determination,
+    pub person: String,
+    /// Its place in the journal.
+    pub act: usize,
 }
 
 impl Journal {
@@ -60,6 +70,10 @@ impl Journal {
             Deed::Decision(decision) => self.decisions.add(decision, act.person, act.time),
             Deed::Judgement(judgement) => self.decisions.judge(&judgement),
             Deed::Export(export) => self.exports.push((act.time, export)),
+            Deed::Determination(what) => {
+                let determined = Determined { what, person: act.person, act: self.acts };
+                self.determinations.insert(determined.what.animal.clone(), determined);
+            }
         }
         self.acts += 1;
         Ok(())

@@ -26,7 +26,8 @@ pub const LICENCES: [(&str, &str, &str); 3] = [
     ),
 ];
 /// The settings that are files.
-pub const LISTS: [&str; 3] = ["people", "checklist", "sensitive"];
+pub const LISTS: [&str; 6] =
+    ["people", "checklist", "sensitive", "taxonomy", "biomass", "containers"];
 
 #[derive(Default)]
 pub struct Profile {

@@ -7,7 +7,7 @@ use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt};
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
-use object_store::{ObjectStore, ObjectStoreExt, PutMode};
+use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt, PutMode};
 use pinscribe_proto::{Bundle, Versioned};
 use prost::Message;
 
@@ -101,6 +101,15 @@ impl Store {
             _ => self.0.list_with_offset(Some(&folder), &folder.clone().join(after)),
         };
         objects.map_ok(|object| object.location.filename().unwrap_or("").into()).err_into().boxed()
+    }
+
+    /// The names of all the objects in `folder`, each with what changes whenever it does.
+    pub fn versions(&self, folder: &str) -> BoxStream<'static, Result<(String, String)>> {
+        let version = |object: ObjectMeta| {
+            let version = format!("{} {}", object.last_modified, object.e_tag.unwrap_or_default());
+            (object.location.filename().unwrap_or("").into(), version)
+        };
+        self.0.list(Some(&folder.into())).map_ok(version).err_into().boxed()
     }
 }
 

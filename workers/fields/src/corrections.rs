@@ -27,7 +27,7 @@ impl Reading {
             self.found.iter().find(|found| found.term == term).map(|found| found.quote.clone());
         let bytes = old.as_ref().map_or(0..label_length, |old| old.bytes.clone());
         let whole = Quote { text: text.into(), bytes };
-        let quote = Some(whole.clone()).filter(|_| !text.is_empty());
+        let quote = (!text.is_empty()).then(|| whole.clone());
         self.found.retain(|found| found.term != term);
         self.doubts.retain(|doubt| doubt.term != term);
         match term {

@@ -72,7 +72,7 @@ pub enum LogFormat {
 #[derive(Parser)]
 #[command(version)]
 pub struct WorkerSettings {
-    /// Where /metrics, /healthz and /readyz are served [default: 127.0.0.1, at 9471 to 9478 or any free port]
+    /// Where /metrics, /healthz and /readyz are served [default: 127.0.0.1, at 9471 to 9479 or any free port]
     #[arg(long, value_name = "ADDRESS")]
     pub listen: Option<SocketAddr>,
     /// How long work may take to finish after SIGTERM

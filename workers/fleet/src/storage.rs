@@ -1,17 +1,20 @@
 //! The workers' store, in a bucket or, where they share one machine, in a folder.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf, is_separator};
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
+use futures_util::TryStreamExt;
 use object_store::ObjectStoreExt;
 use object_store::prefix::PrefixStore;
 use pinscribe_catalog::store::{FORMAT, MARKER};
 use pinscribe_catalog::{Error, Fence, Follower, STORE, Store, ids};
 use pinscribe_proto::{Sighting, Task};
 use pinscribe_runtime::{assets, sources};
+use pinscribe_survey::Reader;
 use prost::Message;
 
 use crate::patience::{Backoff, Deadline, System, is_refusal, persist, persist_moving};
@@ -20,15 +23,22 @@ use crate::settings::Connection;
 /// The folders that workers keep beside the log and the bundles. `docs/design.md` lists them.
 pub mod folder {
     use pinscribe_runtime::references;
+    use pinscribe_survey::shelf;
 
+    pub const ANIMAL_TASKS: &str = "animal-tasks";
     pub const ATTEMPTS: &str = "attempts";
     const CLAIMS: &str = "claims";
     const DRAFTS: &str = "drafts";
     pub const OPEN: &str = "open";
     const ORIGINALS: &str = "originals";
     pub const SEEN: &str = "seen";
+    const TAXA_MODELS: &str = "taxa-models";
     pub const UNSENT: &str = "unsent";
-    pub(super) const ALL: [&str; 17] = [
+    pub(super) const ALL: [&str; 21] = [
+        ANIMAL_TASKS,
+        TAXA_MODELS,
+        shelf::ANIMALS,
+        shelf::PORTRAITS,
         ATTEMPTS,
         CLAIMS,
         DRAFTS,
@@ -54,6 +64,10 @@ pub mod folder {
 
     pub fn draft(name: &str) -> String {
         format!("{DRAFTS}/{name}.pb")
+    }
+
+    pub fn taxa_model(hash: &str) -> String {
+        format!("{TAXA_MODELS}/{hash}.pb")
     }
 
     pub fn original(image_id: &str) -> String {
@@ -197,7 +211,31 @@ impl Storage {
     }
 
     pub async fn original(&self, sighting: &Sighting) -> Result<Bytes, String> {
-        let (address, size) = (&sighting.original, sighting.size);
+        self.file(&sighting.original, sighting.size).await
+    }
+
+    /// The names of the invertebrates' tasks that are not done.
+    pub async fn animal_tasks(&self) -> HashSet<String> {
+        persist(|| self.store.names(folder::ANIMAL_TASKS, "").try_collect()).await
+    }
+
+    /// Reads the frames that were submitted.
+    pub fn frames(&self) -> Reader {
+        let storage = self.clone();
+        Box::new(move |frame| {
+            let storage = storage.clone();
+            Box::pin(async move {
+                match frame.original.as_str() {
+                    "" if frame.error.is_empty() => Err("the file is not in the store".into()),
+                    "" => Err(frame.error),
+                    address => storage.file(address, sources::size_in(&frame.version)).await,
+                }
+            })
+        })
+    }
+
+    /// `address` is in a bucket, or is a key in the store.
+    pub(crate) async fn file(&self, address: &str, size: u64) -> Result<Bytes, String> {
         let file = if sources::is_in_bucket(address) {
             let (bucket, key) = sources::object_at(address).map_err(|cause| cause.to_string())?;
             self.read_input(size, || async { Ok(bucket.get(&key).await?.bytes().await?) }).await

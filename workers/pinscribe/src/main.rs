@@ -1,5 +1,6 @@
 //! The command line.
 
+mod biomass;
 mod evaluate;
 mod place;
 mod progress;
@@ -8,6 +9,7 @@ mod review;
 mod run;
 mod sample;
 mod scale;
+mod taxa;
 mod transcripts;
 mod up;
 mod workers;
@@ -18,7 +20,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 use pinscribe_fleet::{Observation, settings};
-use pinscribe_runtime::assets::Assets;
+use pinscribe_runtime::assets::{Assets, USUAL_BACKBONE};
 
 /// Records are many small strings, made on one thread and dropped on another, which is where the
 /// system's allocator is slowest.
@@ -42,6 +44,12 @@ enum Command {
     /// Read the scale of photos from their rulers, and keep reference rulers
     #[command(subcommand)]
     Scale(Box<scale::Command>),
+    /// Measure, identify and count invertebrates from their frames
+    #[command(subcommand)]
+    Taxa(Box<taxa::Command>),
+    /// Fit and estimate the dry mass of invertebrates
+    #[command(subcommand)]
+    Biomass(biomass::Command),
     /// Generate sample photos into DIR/photos and read them into DIR/results
     Demo {
         #[arg(default_value = "demo")]
@@ -54,6 +62,9 @@ enum Command {
         /// The folder of downloaded models [default: pinscribe in the user's cache]
         #[arg(long, env = "PINSCRIBE_MODELS", value_name = "DIR")]
         models: Option<PathBuf>,
+        /// Also the backbone of `pinscribe taxa train` (88 MB)
+        #[arg(long)]
+        taxa: bool,
     },
     #[command(flatten)]
     Transcripts(transcripts::Command),
@@ -93,6 +104,8 @@ fn execute(command: Command) -> Result<ExitCode> {
         }
         Command::Review(options) => runtime()?.block_on(review::run(*options))?,
         Command::Scale(command) => return runtime()?.block_on(scale::run(*command)),
+        Command::Taxa(command) => return runtime()?.block_on(taxa::run(*command)),
+        Command::Biomass(command) => runtime()?.block_on(biomass::run(command))?,
         Command::Up(options) => runtime()?.block_on(up::run(options))?,
         Command::Sample(options) => sample::write(&options)?,
         Command::Transcripts(command) => transcripts::run(command)?,
@@ -102,9 +115,12 @@ fn execute(command: Command) -> Result<ExitCode> {
             let _observation = Observation::of_command()?;
             return runtime()?.block_on(workers::run(*command));
         }
-        Command::Fetch { models } => {
+        Command::Fetch { models, taxa } => {
             let assets = Assets::new(models, false, &say);
             assets.fetch_runtime()?;
+            if taxa {
+                assets.fetch_backbone(USUAL_BACKBONE)?;
+            }
             assets
                 .second_reader()
                 .context("ONNX Runtime is in place, but the second reader is not")?;

@@ -8,14 +8,16 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use futures_util::FutureExt;
 use ipnet::IpNet;
+use pinscribe_catalog::export::surveys;
 use pinscribe_catalog::{Book, Follower, ResultFolder};
 use pinscribe_fleet::{Storage, stop_signal};
 use pinscribe_review::{Access, Accounts, Desk, Originals};
 use pinscribe_runtime::sources;
+use pinscribe_survey::Shelf;
 use tokio::net::TcpListener;
 
 use crate::place::{Place, PlaceOptions};
-use crate::say;
+use crate::{say, taxa};
 
 const USUAL_ADDRESS: ([u8; 4], u16) = ([127, 0, 0, 1], 9470);
 
@@ -57,11 +59,20 @@ async fn follow(place: &PlaceOptions) -> Result<(Follower, Originals)> {
     };
     ensure!(ResultFolder::exists(dir), "{} is no result folder", dir.display());
     let follower = ResultFolder::follow(dir).await?;
-    ensure!(follower.ledger.catalogue.has_photos()?, "{} holds no photos' results", dir.display());
+    let has_results = follower.ledger.catalogue.has_photos()? || surveys::exists(dir);
+    ensure!(has_results, "{} holds no photos' results", dir.display());
     let read = |seen: pinscribe_proto::Sighting| {
-        async move { sources::at(&seen.location).await.map_err(|cause| cause.to_string())?.read().await }.boxed()
+        async move { sources::read(&seen.location).await }.boxed()
     };
     Ok((follower, Box::new(read)))
+}
+
+async fn refresh(place: PlaceOptions) -> Result<()> {
+    let Some(dir) = place.dir.as_ref().filter(|dir| surveys::exists(dir)) else {
+        return Place::open(place).await?.refresh().await;
+    };
+    let folder = taxa::open_folder(dir).await?;
+    taxa::write_files(dir, &folder.ledger, &Shelf::of(&folder.ledger.store).await?).await
 }
 
 pub async fn run(options: Options) -> Result<()> {
@@ -93,13 +104,13 @@ pub async fn run(options: Options) -> Result<()> {
     let stop = stop_signal()?;
     println!("review at http://{}/", listener.local_addr()?);
     pinscribe_review::serve(listener, desk, access, stop).await?;
-    if options.place.dir.is_some() && noted()? != before {
-        let refresh = async { Place::open(options.place).await?.refresh().await };
-        if let Err(cause) = refresh.await {
-            say(&format!(
-                "the decisions are stored, and will be in the files of the next run: {cause:#}"
-            ));
-        }
+    if options.place.dir.is_some()
+        && noted()? != before
+        && let Err(cause) = refresh(options.place).await
+    {
+        say(&format!(
+            "the decisions are stored, and will be in the files of the next run: {cause:#}"
+        ));
     }
     Ok(())
 }

@@ -17,6 +17,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{Mutex as Turn, Semaphore};
 use tokio::task::{block_in_place, spawn_blocking};
 
+use crate::animals::Animals;
 use crate::board::Board;
 use crate::leases::Leases;
 use crate::refusal::Answer;
@@ -37,6 +38,7 @@ pub struct Desk {
     /// A volunteer's decision on more labels than this waits for a curator.
     pub(crate) large_cluster: usize,
     pub(crate) exporting: Turn<()>,
+    pub(crate) animals: Animals,
     board: RwLock<Board>,
     leases: Mutex<Leases>,
     /// Held from checking a decision to having it on the board.
@@ -81,6 +83,7 @@ impl Desk {
             loading: Turn::new((Instant::now(), started.elapsed())),
             decoding: Semaphore::new(ORIGINALS_AT_ONCE),
             exporting: Turn::default(),
+            animals: Animals::default(),
             leases: Mutex::default(),
             deciding: Turn::default(),
             is_stale: false.into(),
@@ -114,7 +117,9 @@ impl Desk {
 
     /// Puts the catalogue's new acts on the board. The caller has the turn to decide.
     fn absorb(&self) -> Result<()> {
-        let acts = self.write(|board| board.collection.journal.catch_up(&self.ledger.catalogue))?;
+        let mut acts =
+            self.write(|board| board.collection.journal.catch_up(&self.ledger.catalogue))?;
+        acts.retain(|act| !matches!(act.deed, Some(Deed::Determination(_))));
         let (places, is_structural) = self.read(|board| board.touched_by(&acts));
         self.is_stale.fetch_or(!acts.is_empty(), SeqCst);
         self.is_outdated.fetch_or(is_structural, SeqCst);

@@ -6,6 +6,7 @@
 //! The page is in `web/`, and is compiled in.
 
 mod access;
+mod animals;
 mod board;
 mod deciding;
 mod desk;

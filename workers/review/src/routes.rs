@@ -10,10 +10,12 @@ use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
 use pinscribe_fields::{Role, Term};
+use pinscribe_survey::Shelf;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::access::{self, Access, Person};
+use crate::animals::{Choice, Naming};
 use crate::board::{Key, Need};
 use crate::deciding::{Judging, Request};
 use crate::desk::Desk;
@@ -31,7 +33,7 @@ macro_rules! files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../web/", $name)))),*] };
 }
 
-const FILES: [(&str, &str); 17] = files![
+const FILES: [(&str, &str); 18] = files![
     "index.html",
     "icon.svg",
     "style.css",
@@ -48,7 +50,8 @@ const FILES: [(&str, &str); 17] = files![
     "scale.js",
     "search.js",
     "series.js",
-    "specimen.js"
+    "specimen.js",
+    "taxa.js"
 ];
 
 type Shared = State<Arc<Desk>>;
@@ -174,9 +177,22 @@ async fn overview(State(desk): Shared, person: Person) -> Reply {
 }
 
 /// What does not change while a page is open.
-async fn vocabulary(State(desk): Shared, _: Person) -> Json<Value> {
+async fn vocabulary(State(desk): Shared, _: Person) -> Reply {
     let batches = desk.read(|board| Vec::from_iter(board.batches.keys().cloned()));
-    Json(json!({"terms": Term::ALL, "roles": Role::CHOICES, "batches": batches}))
+    Ok(Json(json!({
+        "terms": Term::ALL, "roles": Role::CHOICES, "batches": batches,
+        "has_photos": desk.ledger.catalogue.has_photos()?,
+        "has_animals": Shelf::is_in(&desk.ledger.store).await?,
+    })))
+}
+
+async fn animals(State(desk): Shared, _: Person, Query(choice): Query<Choice>) -> Reply {
+    desk.list_animals(choice).await.map(Json)
+}
+
+async fn determine(State(desk): Shared, person: Person, Json(naming): Json<Naming>) -> Reply {
+    person.must_be_curator()?;
+    desk.determine(&person.name, naming).await.map(|()| Json(json!({})))
 }
 
 async fn specimen(State(desk): Shared, _: Person, Path(id): Path<String>) -> Reply {
@@ -238,6 +254,10 @@ pub fn all(desk: Arc<Desk>, access: Arc<Access>) -> Router {
     let thumbnail = async |State(desk): Shared, _: Person, Path(image): Path<String>| {
         jpeg(desk.thumbnail(&image).await)
     };
+    let portrait =
+        async |State(desk): Shared, _: Person, Path((id, number)): Path<(String, usize)>| {
+            jpeg(desk.portrait(&id, number).await)
+        };
     let mut routes = Router::new()
         .route("/api/next", post(next))
         .route("/api/open", post(open))
@@ -247,6 +267,8 @@ pub fn all(desk: Arc<Desk>, access: Arc<Access>) -> Router {
         .route("/api/draft", post(draft))
         .route("/api/export", post(export))
         .route("/api/ruler", post(mark_ruler))
+        .route("/api/determine", post(determine))
+        .route("/api/animals", get(animals))
         .route("/api/members/{key}/{from}", get(members))
         .route("/api/specimen/{id}", get(specimen))
         .route("/api/search", get(search))
@@ -255,6 +277,7 @@ pub fn all(desk: Arc<Desk>, access: Arc<Access>) -> Router {
         .route("/crop/{image}/{label}", get(crop))
         .route("/photo/{image}", get(photo))
         .route("/thumbnail/{image}", get(thumbnail))
+        .route("/portrait/{id}/{number}", get(portrait))
         .route("/download/{name}", get(download))
         .with_state(desk)
         .route(

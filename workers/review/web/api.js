@@ -2,7 +2,7 @@
 
 import { $ } from "./dom.js";
 
-const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+export const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 const pause = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
 
 export const session = { tab: randomId(), person: null, vocabulary: null, batch: "" };
@@ -61,7 +61,7 @@ export function save(path, body) {
 
 export const allSaved = () => saving;
 
-/** What this tab can undo, the latest last: `{decision}` or `{skipped}`. */
+/** What this tab can undo, the latest last: `{decision}`, `{skipped}` or `{undo}`. */
 export const undoable = [];
 
 export function decide(decision) {

@@ -7,6 +7,7 @@ import { setCommands } from "./keys.js";
 import { overviewView, shortBatch } from "./overview.js";
 import { enter, openLabel, openSpecimen, show, undo } from "./queue.js";
 import { searchView } from "./search.js";
+import { taxaView } from "./taxa.js";
 
 function narrow(batch) {
   session.batch = $("#batch").value = sessionStorage.batch = batch;
@@ -14,18 +15,23 @@ function narrow(batch) {
 
 async function listBatches() {
   session.vocabulary = await ask("vocabulary");
-  const { batches } = session.vocabulary;
+  const { batches, has_photos, has_animals } = session.vocabulary;
+  document.querySelectorAll("nav a, #batch").forEach((part) => (part.hidden = part.hash === "#/taxa" ? !has_animals : has_animals && !has_photos));
   fill($("#batch"), h("option", { value: "" }, "All batches"), batches.map((value) => h("option", { value }, shortBatch(value))));
   narrow(batches.includes(sessionStorage.batch) ? sessionStorage.batch : "");
 }
 
 async function route() {
-  const [, page = "queue", argument = ""] = location.hash.split("/").map(decodeURIComponent);
+  const [, page = $("nav a:not([hidden])").hash.slice(2), argument = ""] = location.hash.split("/").map(decodeURIComponent);
   document.querySelectorAll("nav a").forEach((link) => (link.ariaCurrent = link.hash === `#/${page}` ? "page" : null));
   const isWanted = enter(["queue", "audit"].includes(page) ? page : null);
   if (page === "label") openLabel(argument);
   if (page === "specimen") openSpecimen(argument);
   if (page === "search") show(searchView(argument));
+  if (page === "taxa") {
+    const view = await taxaView(route, () => enter(null));
+    if (isWanted()) show(view);
+  }
   if (page === "overview") {
     const [view] = await Promise.all([ask("overview"), listBatches()]);
     if (isWanted()) show(overviewView(view, route, narrow));

@@ -127,6 +127,7 @@ export async function undo(refresh) {
   await allSaved();
   const last = undoable.pop();
   if (!last) return notify("There is nothing to undo in this tab. The overview has earlier decisions.");
+  if (last.undo) return await last.undo(), notify("Undone."), refresh();
   state.skipped.delete(last.skipped);
   const place = last.skipped ? { key: last.skipped } : await save("judge", { decisions: [last.decision] });
   notify("Undone.");

@@ -12,6 +12,7 @@ use tokio::sync::oneshot;
 type Job = Box<dyn FnOnce(&mut Tools) + Send>;
 
 pub struct Compute {
+    pub models: Arc<Models>,
     pool: ThreadPool,
     tools: Arc<[Mutex<Tools>]>,
     /// Live jobs, and the others. The pool is given a turn for each, and takes the most urgent.
@@ -33,12 +34,17 @@ impl Compute {
                 .build()?,
             tools: (0..threads).map(|_| Mutex::new(Tools::new(models.clone()))).collect(),
             waiting: Arc::default(),
+            models,
         })
+    }
+
+    pub fn threads(&self) -> usize {
+        self.tools.len()
     }
 
     /// How many jobs to have under way so that no thread waits for a file.
     pub fn queue_length(&self) -> usize {
-        self.tools.len() * 3
+        self.threads() * 3
     }
 
     pub async fn run<T: Send + 'static>(

@@ -121,7 +121,12 @@ impl Canvas {
                     channel.clone().blurred(1.2).with(&channel, |soft, v| v + (v - soft) * sharpen);
             }
             let exposed = channel.with(&noise, |v, n| (v * gain + veil + n * noise_level) * 255.0);
-            pixels.chunks_exact_mut(3).zip(exposed.values).for_each(|(p, v)| p[index] = v as u8);
+            pixels
+                .as_chunks_mut::<3>()
+                .0
+                .iter_mut()
+                .zip(exposed.values)
+                .for_each(|(p, v)| p[index] = v as u8);
         }
         RgbImage::from_raw(width as u32, height as u32, pixels).expect("three bytes a pixel")
     }

@@ -21,7 +21,7 @@ pub use ctc::Character;
 pub use label_finder::{Findings, Found, LabelFinder};
 pub use line_finder::{Layout, LineFinder};
 pub use line_reader::{LineReader, Reading};
-pub use network::{ModelError, load_runtime, use_gpu};
+pub use network::{ModelError, Network, Output, load_runtime, use_gpu};
 pub use order::{main_direction, rows, top_to_bottom};
 pub use second_reader::SecondReader;
 

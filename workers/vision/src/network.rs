@@ -104,8 +104,17 @@ impl Network {
                 image.chunks_exact(channels).map(|p| f32::from(p[channel]) * gain + offset),
             );
         }
-        let shape = [1, channels, image.height() as usize, image.width() as usize];
-        let outputs = self.0.run(ort::inputs![Tensor::from_array((shape, planes))?])?;
+        self.run_on([1, channels, image.height() as usize, image.width() as usize], planes)
+    }
+
+    /// A length that is left open is negative.
+    pub fn input_shape(&self) -> Vec<i64> {
+        let shape = self.0.inputs().first().and_then(|input| input.dtype().tensor_shape());
+        shape.map_or(vec![], |shape| shape.to_vec())
+    }
+
+    pub fn run_on(&mut self, shape: [usize; 4], input: Vec<f32>) -> Result<Output, ModelError> {
+        let outputs = self.0.run(ort::inputs![Tensor::from_array((shape, input))?])?;
         let (shape, values) = outputs[0].try_extract_tensor::<f32>()?;
         Ok(Output {
             shape: shape.iter().skip(1).map(|&n| n as usize).collect(),

@@ -24,7 +24,7 @@ use crate::standing::{Review, Standing};
 use crate::{Catalogue, Holdings, Journal, Ledger, Result, ids, manifest, publish};
 pub use dossier::{Dossier, Read};
 use identities::{Identities, Summary};
-pub use occurrence::Occurrence;
+pub use occurrence::{Occurrence, withhold};
 
 /// How many specimens are worked on at a time.
 pub const CHUNK: usize = 2000;

@@ -50,6 +50,11 @@ pub struct Occurrence {
     pub(crate) event_key: Option<u64>,
 }
 
+pub fn withhold(fields: &mut BTreeMap<Term, String>) {
+    fields.retain(|term, _| !term.is_verbatim() && !WITHHELD.contains(term));
+    fields.insert(Term::InformationWithheld, WITHHELD_REMARK.into());
+}
+
 impl Occurrence {
     pub fn of(dossier: &Dossier) -> Self {
         let values = &dossier.record.values;
@@ -86,8 +91,7 @@ impl Occurrence {
     }
 
     pub fn withhold(&mut self) {
-        self.fields.retain(|term, _| !term.is_verbatim() && !WITHHELD.contains(term));
-        self.fields.insert(Term::InformationWithheld, WITHHELD_REMARK.into());
+        withhold(&mut self.fields);
         self.confirmed.retain(|term| self.fields.contains_key(term));
     }
 

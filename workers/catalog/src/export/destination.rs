@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{NAMES, crop_path};
+use super::{NAMES, crop_path, surveys};
 use crate::{Book, Error, Ledger, Result, ResultFolder};
 
 /// Marks the folder as pinscribe's, and holds the number and writer of the log segment that its
@@ -22,6 +22,7 @@ pub struct Destination {
 
 impl Destination {
     pub async fn open(path: &Path, ledger: &Ledger) -> Result<Self> {
+        surveys::refuse(path)?;
         if !Self::exists(path) {
             Self::refuse_to_overwrite(path, NAMES)?;
         }
@@ -100,7 +101,7 @@ impl Draft {
         self.file.get_ref().try_clone()
     }
 
-    pub(super) fn json_line(&mut self, row: &impl Serialize) -> Result<()> {
+    pub fn json_line(&mut self, row: &impl Serialize) -> Result<()> {
         self.write(|file| {
             serde_json::to_writer(&mut *file, row)?;
             file.write_all(b"\n")

@@ -8,6 +8,7 @@ mod report;
 mod rows;
 pub mod scales;
 pub mod spreadsheet;
+pub mod surveys;
 pub mod transcripts;
 
 use std::io::Write;

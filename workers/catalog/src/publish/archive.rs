@@ -72,8 +72,11 @@ fn options() -> SimpleFileOptions {
 }
 
 impl Archive {
-    pub fn new(path: PathBuf, columns: &[Column], profile: &Profile) -> Result<Self> {
-        let terms = columns.iter().map(term_of).collect::<Result<Vec<_>>>()?;
+    pub(super) fn new(path: PathBuf, columns: &[Column], profile: &Profile) -> Result<Self> {
+        Self::of_terms(path, &columns.iter().map(term_of).collect::<Result<Vec<_>>>()?, profile)
+    }
+
+    pub fn of_terms(path: PathBuf, terms: &[&str], profile: &Profile) -> Result<Self> {
         let no_id = || Error::Refused("an archive needs the column occurrenceID".into());
         let id =
             terms.iter().position(|term| *term == Term::OccurrenceId.name()).ok_or_else(no_id)?;
@@ -108,7 +111,7 @@ impl Archive {
         let begin = || {
             let mut zip = ZipWriter::new(BufWriter::new(draft.reopen()?));
             zip.start_file("occurrence.txt", options().large_file(true))?;
-            zip.write_all(&tsv_line(&terms))?;
+            zip.write_all(&tsv_line(terms))?;
             let mut identifications = BufWriter::new(tempfile::tempfile()?);
             identifications.write_all(&tsv_line(["coreid"].into_iter().chain(IDENTIFICATION)))?;
             io::Result::Ok((zip, identifications))

@@ -18,8 +18,7 @@ use pinscribe_proto::Export;
 use pinscribe_proto::act::Deed;
 
 use crate::{Collection, Error, Ledger, Result, ResultFolder};
-use archive::Archive;
-pub use archive::METADATA;
+pub use archive::{Archive, METADATA, tsv_line};
 pub use columns::{Column, defaults};
 pub(crate) use parts::index_exports;
 pub use tables::csv_line;

@@ -12,6 +12,7 @@ use pinscribe_proto::entry::Event;
 use pinscribe_proto::question::Topic;
 use pinscribe_proto::{Claim, Failure, Segment, Sighting, Stage, Ticket};
 use pinscribe_runtime::{Budget, Progress, references, sources};
+use pinscribe_survey::shelf;
 
 use super::{REQUESTS_AT_ONCE, now};
 use crate::Fleet;
@@ -31,7 +32,14 @@ pub struct Import<'a> {
 impl Import<'_> {
     pub async fn add(&self, merge: Merge) -> Result<()> {
         let mut keys = vec![];
-        for folder in ["cuts", "downloads", references::GIVEN, references::MARKED] {
+        for folder in [
+            "cuts",
+            "downloads",
+            references::GIVEN,
+            references::MARKED,
+            shelf::PORTRAITS,
+            shelf::ANIMALS,
+        ] {
             let names = self.from.store.names(folder, "").map_ok(|name| format!("{folder}/{name}"));
             keys.extend(names.try_collect::<Vec<_>>().await?);
         }

@@ -1,6 +1,7 @@
 //! Gets work in. A task is in a stored manifest before it is published, so NATS may lose it.
 
 mod again;
+mod animals;
 mod batch;
 mod import;
 pub(crate) mod watch;
@@ -17,6 +18,7 @@ use crate::observe::traces::Span;
 use crate::patience::persist;
 use crate::storage::{digest, folder};
 pub use again::{reprocessing, retrying};
+pub use animals::Identification;
 pub use batch::{Batch, Tally};
 pub use import::Import;
 

@@ -130,7 +130,7 @@ impl Nats {
 
     async fn make_missing(&self) -> Result<()> {
         for lane in Lane::ALL {
-            for stage in Stage::ALL {
+            for stage in Stage::workers() {
                 self.consumer(lane, stage).await?;
             }
         }
@@ -141,7 +141,7 @@ impl Nats {
     pub async fn apply_settings(&self) -> Result<()> {
         for lane in Lane::ALL {
             self.jetstream.create_or_update_stream(self.stream_config(lane)).await?;
-            for stage in Stage::ALL {
+            for stage in Stage::workers() {
                 let config = self.consumer_config(lane, stage);
                 self.jetstream.create_consumer_on_stream(config, self.stream_name(lane)).await?;
             }
@@ -193,9 +193,18 @@ impl Nats {
 
     /// Read in the order that tasks move, so that none slips between two readings.
     pub async fn depths(&self, lane: Lane) -> Result<Vec<Depth>> {
+        self.depths_of(lane, &Stage::ALL).await
+    }
+
+    /// How many invertebrates wait, or are being worked on.
+    pub async fn animals(&self, lane: Lane) -> Result<u64> {
+        Ok(self.depths_of(lane, &[Stage::Taxa]).await?[0].backlog)
+    }
+
+    async fn depths_of(&self, lane: Lane, stages: &[Stage]) -> Result<Vec<Depth>> {
         let stream = self.jetstream.get_stream_no_info(self.stream_name(lane)).await?;
         let mut depths = vec![];
-        for stage in Stage::ALL {
+        for &stage in stages {
             let info = stream.consumer_info(stage.name()).await?;
             let backlog = backlog_of(&info);
             depths.push(Depth { stage, backlog, delivered: info.delivered.consumer_sequence });

@@ -47,7 +47,7 @@ impl Nats {
         let before = held.info.state.clone();
         let held: HashMap<String, usize> = held.try_collect().await?;
         let mut consumers = vec![];
-        for stage in Stage::ALL {
+        for stage in Stage::workers() {
             consumers.push((stage, stream.consumer_info(stage.name()).await?));
         }
         // Messages come and go between the readings.

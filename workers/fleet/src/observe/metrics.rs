@@ -84,7 +84,7 @@ pub fn leading(leads: bool) {
     gauge!(LEADING).set(u8::from(leads));
     if !leads {
         for lane in Lane::ALL {
-            Stage::ALL.into_iter().for_each(|stage| backlog(stage, lane, 0));
+            Stage::workers().for_each(|stage| backlog(stage, lane, 0));
             oldest(lane, Duration::ZERO);
         }
         Stage::ALL.into_iter().for_each(|stage| failed(stage, 0));

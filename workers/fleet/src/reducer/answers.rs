@@ -40,6 +40,9 @@ impl Leader {
         let open = &mut *self.open_work.lock().await;
         let stages = self.survey(open).await?;
         let republished = if question.republish { self.republish(open, None).await? } else { 0 };
+        if question.republish {
+            self.fleet.republish_animals(|_| true).await;
+        }
 
         let mut unfinished: BTreeMap<String, JobStatus> = persist(|| self.unsent()).await;
         for job in open.tasks().map(|task| &task.ticket().job) {

@@ -61,6 +61,7 @@ impl Leader {
 
     pub(super) async fn sweep_now_and_then(self: Arc<Self>) -> Result<()> {
         let (nats, mut suspects) = (&self.fleet.nats, Suspects::default());
+        let mut lost_animals = HashSet::new();
         loop {
             suspects = nats.persist(|| nats.repair_consumers(&suspects)).await;
             let mut open = self.open_work.lock().await;
@@ -72,6 +73,11 @@ impl Leader {
                 }
             }
             drop(open);
+            // Twice in a row, since a sender stores its tasks before it publishes them.
+            let is_dry = self.fleet.animals_waiting().await == 0;
+            lost_animals =
+                self.fleet.republish_animals(|name| is_dry && lost_animals.contains(name)).await;
+            lost_animals.retain(|_| is_dry);
             tokio::time::sleep(self.takeover() / 2).await;
         }
     }

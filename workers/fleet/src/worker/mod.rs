@@ -1,5 +1,6 @@
 //! The loop of every stage but the reducer: fetch, work, publish, acknowledge.
 
+mod animals;
 mod crash_guard;
 mod shelf;
 mod steps;
@@ -18,6 +19,7 @@ use crate::nats::{Delivery, Inbox};
 use crate::observe::metrics;
 use crate::observe::traces::Span;
 use crate::process::Shutdown;
+use animals::Animals;
 use crash_guard::CrashGuard;
 use steps::Steps;
 pub use steps::{ModelWork, first_to_run};
@@ -26,6 +28,8 @@ struct Worker {
     fleet: Arc<Fleet>,
     stage: Stage,
     steps: Steps,
+    /// Only the stage taxa has this, and uses it in place of the steps.
+    animals: Option<Animals>,
     /// A task that comes again holds this alone, so that a crash can be laid at its door.
     company: RwLock<()>,
     shutdown: Shutdown,
@@ -40,8 +44,12 @@ pub async fn serve(
     shutdown: Shutdown,
 ) -> Result<()> {
     let (mut inbox, slots) = (Inbox::new(&fleet.nats, stage), compute.queue_length());
+    let animals = (stage == Stage::Taxa)
+        .then(|| Animals::new(&fleet.storage, compute.threads(), stuck_after))
+        .transpose()?;
     let steps = Steps::new(work, fleet.storage.clone(), compute, stuck_after);
-    let worker = Arc::new(Worker { fleet, stage, steps, company: RwLock::new(()), shutdown });
+    let worker =
+        Arc::new(Worker { fleet, stage, steps, animals, company: RwLock::new(()), shutdown });
     let (mut in_hand, mut may_fetch) = (JoinSet::new(), true);
     loop {
         let stopping = worker.shutdown.stop.is_cancelled();
@@ -87,12 +95,22 @@ impl Worker {
                 self.work_alone(&mut task, guard).await
             } else {
                 let _among_others = self.company.read().await;
-                self.steps.perform(&mut task).await
+                self.perform(&mut task).await
             };
             outcome.unwrap_or_else(|cause| task.fail(cause));
         }
-        self.fleet.nats.publish(task.clone(), span.headers()).await;
+        match &self.animals {
+            Some(animals) => animals.close(&task).await,
+            None => self.fleet.nats.publish(task.clone(), span.headers()).await,
+        }
         report(self.stage, &task, &span, started.elapsed());
+    }
+
+    async fn perform(&self, task: &mut Task) -> Result<(), String> {
+        match &self.animals {
+            Some(animals) => animals.examine(task).await,
+            None => self.steps.perform(task).await,
+        }
     }
 
     async fn work_alone(
@@ -103,10 +121,18 @@ impl Worker {
         let _alone = self.company.write().await;
         let guard = slot.insert(CrashGuard::find(&self.fleet.storage, task).await?);
         guard.set().await;
-        let outcome = self.steps.perform(task).await;
+        let outcome = self.perform(task).await;
         guard.clear().await;
         outcome
     }
+}
+
+/// A thread cannot be stopped, so a hang is turned into a crash.
+async fn unless_stuck<T>(after: Duration, work: impl Future<Output = T>) -> T {
+    tokio::time::timeout(after, work).await.unwrap_or_else(|_| {
+        tracing::error!("stuck on a photo; stopping");
+        std::process::exit(2)
+    })
 }
 
 /// Tells the log, the metrics and the trace what a stage made of a task.

@@ -7,9 +7,12 @@ use pinscribe_catalog::ids;
 use pinscribe_catalog::store::encode;
 use pinscribe_proto::{Bundle, Claim, Lane, Photo, Stage, Task};
 use pinscribe_runtime::{Budget, Compute};
-use pinscribe_stages::{Tools, detect, ingest, parse, run_on_crops, scale, unsigned_recipe};
+use pinscribe_stages::{
+    Tools, detect, ingest, needs_crop, parse, run_on_crops, scale, unsigned_recipe,
+};
 
 use super::shelf::Shelf;
+use super::unless_stuck;
 use crate::Storage;
 use crate::patience::persist;
 use crate::storage::{folder, ticket_id};
@@ -123,10 +126,13 @@ impl Steps {
     }
 
     async fn on_crops(&self, stage: Stage, lane: Lane, mut photo: Photo) -> Outcome<Photo> {
-        let bundle: Bundle = self.storage.record(&photo.bundle).await?;
+        self.compute.models.sign(stage, &mut photo);
+        let bundle = match photo.labels.iter().any(|label| needs_crop(stage, label)) {
+            true => self.storage.record(&photo.bundle).await?,
+            false => Bundle::default(),
+        };
         let on_crops = self.work.on_crops;
         self.compute(lane, move |tools| {
-            tools.models.sign(stage, &mut photo);
             on_crops(tools, &[stage], &mut photo, &bundle).map(|()| photo)
         })
         .await
@@ -155,13 +161,7 @@ impl Steps {
         lane: Lane,
         work: impl FnOnce(&mut Tools) -> pinscribe_stages::Result<T> + Send + 'static,
     ) -> Outcome<T> {
-        let Ok(outcome) =
-            tokio::time::timeout(self.stuck_after, self.compute.run_in(lane, work)).await
-        else {
-            // A thread cannot be stopped, so a hang is turned into a crash.
-            tracing::error!("stuck on a photo; stopping");
-            std::process::exit(2);
-        };
+        let outcome = unless_stuck(self.stuck_after, self.compute.run_in(lane, work)).await;
         outcome.map_err(|panic| panic.to_string())?.map_err(|cause| cause.to_string())
     }
 }

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use pinscribe_catalog::profile::{LICENCES, LISTS, Profile};
+use pinscribe_catalog::publish::METADATA;
 use pinscribe_catalog::{Collection, Journal, Ledger, manifest};
 use pinscribe_fields::Term;
 use pinscribe_proto::act::Deed;
@@ -17,7 +18,7 @@ use pinscribe_proto::{Filing, Scope, Setting};
 use crate::place::{Place, PlaceOptions};
 use crate::{printable, say};
 
-const LARGEST_LIST: u64 = 256 << 20;
+pub const LARGEST_LIST: u64 = 256 << 20;
 const MOST_KEYS_SHOWN: usize = 5;
 
 #[derive(Args)]
@@ -54,6 +55,16 @@ pub struct DescriptionOptions {
     /// A table of what is known by batch, specimen or image. May be repeated
     #[arg(long, value_name = "FILE")]
     manifest: Vec<PathBuf>,
+    /// Where the photos are published under their file names, for associatedMedia
+    #[arg(long, value_name = "URL")]
+    media_url: Option<String>,
+    #[command(flatten)]
+    dataset: DatasetOptions,
+}
+
+/// What bears on how records are published.
+#[derive(Args)]
+pub struct DatasetOptions {
     /// Taxa whose localities, label texts and images are not exported
     #[arg(long, value_name = "FILE")]
     sensitive: Option<String>,
@@ -61,9 +72,6 @@ pub struct DescriptionOptions {
     institution_code: Option<String>,
     #[arg(long, value_name = "CODE")]
     collection_code: Option<String>,
-    /// Where the photos are published under their file names, for associatedMedia
-    #[arg(long, value_name = "URL")]
-    media_url: Option<String>,
     /// The dataset's title, for an archive
     #[arg(long, value_name = "TEXT")]
     title: Option<String>,
@@ -80,9 +88,9 @@ pub struct DescriptionOptions {
     licence: Option<String>,
 }
 
-fn read(path: &Path) -> Result<Vec<u8>> {
+pub fn read_file(path: &Path, most: u64) -> Result<Vec<u8>> {
     let read = || {
-        ensure!(fs::metadata(path)?.len() <= LARGEST_LIST, "it is larger than 256 MiB");
+        ensure!(fs::metadata(path)?.len() <= most, "it is larger than {} MiB", most >> 20);
         let bytes = fs::read(path)?;
         ensure!(!bytes.is_empty(), "it is empty");
         Ok(bytes)
@@ -97,7 +105,11 @@ fn settings<'a>(
         let is_file = LISTS.contains(&name) && !text.is_empty();
         Ok(Setting {
             name: name.into(),
-            value: if is_file { read(text.as_ref())? } else { text.clone().into() },
+            value: if is_file {
+                read_file(text.as_ref(), LARGEST_LIST)?
+            } else {
+                text.clone().into()
+            },
         })
     };
     given.into_iter().filter_map(|(name, text)| Some((name, text.as_ref()?))).map(setting).collect()
@@ -130,22 +142,34 @@ pub struct Description {
     filings: Vec<Filing>,
 }
 
-impl DescriptionOptions {
-    pub fn read(&self) -> Result<Description> {
-        let own = [
+impl DatasetOptions {
+    pub fn given(&self) -> [(&'static str, &Option<String>); 8] {
+        [
             ("sensitive", &self.sensitive),
             ("institution-code", &self.institution_code),
             ("collection-code", &self.collection_code),
-            ("media-url", &self.media_url),
             ("title", &self.title),
             ("description", &self.description),
             ("publisher", &self.publisher),
             ("contact", &self.contact),
             ("licence", &self.licence),
-        ];
+        ]
+    }
+}
+
+pub fn ask_for_metadata(profile: &Profile) {
+    let lacking = Vec::from_iter(METADATA.into_iter().filter(|name| profile.text(name).is_empty()));
+    if !lacking.is_empty() {
+        say(&format!("GBIF also wants --{}", lacking.join(", --")));
+    }
+}
+
+impl DescriptionOptions {
+    pub fn read(&self) -> Result<Description> {
+        let own = self.dataset.given().into_iter().chain([("media-url", &self.media_url)]);
         let mut filings = vec![];
         for path in &self.manifest {
-            let rows = manifest::parse(&read(path)?)
+            let rows = manifest::parse(&read_file(path, LARGEST_LIST)?)
                 .with_context(|| format!("cannot use {}", path.display()))?;
             let columns = BTreeSet::from_iter(
                 rows.iter().flat_map(|row| row.cells.keys()).map(String::as_str),
@@ -163,6 +187,16 @@ impl DescriptionOptions {
 }
 
 impl Description {
+    pub fn of<'a>(given: impl IntoIterator<Item = (&'a str, &'a Option<String>)>) -> Result<Self> {
+        Ok(Self { settings: settings(given)?, filings: vec![] })
+    }
+
+    /// Without those that it takes back.
+    pub fn values(&self) -> BTreeMap<String, Vec<u8>> {
+        let set = self.settings.iter().filter(|setting| !setting.value.is_empty());
+        set.map(|setting| (setting.name.clone(), setting.value.clone())).collect()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.settings.is_empty() && self.filings.is_empty()
     }

@@ -6,13 +6,12 @@ use anstream::println;
 use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::{NonEmptyStringValueParser, PossibleValue, PossibleValuesParser};
-use pinscribe_catalog::publish::{self, Column, Format, METADATA, Outcome, Request};
+use pinscribe_catalog::publish::{self, Column, Format, Outcome, Request};
 use pinscribe_runtime::Progress;
 
-use super::describe::DescriptionOptions;
+use super::describe::{DescriptionOptions, ask_for_metadata};
 use crate::place::{Place, PlaceOptions};
 use crate::progress::Bar;
-use crate::say;
 
 const FORMATS: [(&str, &str); 7] = [
     ("jsonl", "A folder like that of `pinscribe run`, with everything"),
@@ -136,11 +135,8 @@ pub async fn run(Options { format, out, records, description, place }: Options) 
     .await?;
     drop(bar);
     print(&request, &outcome);
-    let lacking = Vec::from_iter(
-        METADATA.into_iter().filter(|name| collection.profile.text(name).is_empty()),
-    );
-    if request.format == Format::Dwca && !lacking.is_empty() {
-        say(&format!("GBIF also wants --{}", lacking.join(", --")));
+    if request.format == Format::Dwca {
+        ask_for_metadata(&collection.profile);
     }
     Ok(())
 }

@@ -53,7 +53,7 @@ fn program(name: &str) -> Command {
 impl Options {
     fn services(&self, home: &Home) -> Result<Vec<Service>> {
         let mut services = vec![];
-        for stage in Stage::ALL {
+        for stage in Stage::workers() {
             let given = self.replicas.iter().rfind(|(named, _)| *named == stage);
             for number in 1..=given.map_or(1, |(_, count)| *count) {
                 let mut worker = program(&stage.program());

@@ -6,6 +6,7 @@ use anstream::println;
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use pinscribe_catalog::ResultFolder;
+use pinscribe_catalog::export::surveys;
 use pinscribe_catalog::merge::Merge;
 use pinscribe_fleet::Fleet;
 use pinscribe_fleet::intake::Import;
@@ -21,7 +22,7 @@ const MOST_CONFLICTS_SHOWN: usize = 20;
 
 #[derive(Args)]
 pub struct Options {
-    /// A result folder of `pinscribe run`
+    /// A result folder of `pinscribe run` or `pinscribe taxa`
     dir: PathBuf,
     #[command(flatten)]
     connection: Connection,
@@ -29,7 +30,13 @@ pub struct Options {
 
 pub async fn run(Options { dir, connection }: Options) -> Result<()> {
     ensure!(ResultFolder::exists(&dir), "{} is no result folder", dir.display());
-    let (folder, fleet) = (ResultFolder::open(&dir).await?, Fleet::connect(&connection).await?);
+    let is_survey = surveys::exists(&dir);
+    let folder = if is_survey {
+        ResultFolder::open_survey(&dir).await?
+    } else {
+        ResultFolder::open(&dir).await?
+    };
+    let fleet = Fleet::connect(&connection).await?;
     // Ids are fixed by a global pass, so each side has one before they are compared.
     Reduction::recorded(&folder.ledger, false).await?;
     waiting::for_reducer(|| fleet.nats.reduce_now("")).await;
@@ -45,7 +52,7 @@ pub async fn run(Options { dir, connection }: Options) -> Result<()> {
     for deed in merge.acts.iter().filter_map(|act| act.deed.as_ref()) {
         match deed {
             Deed::Setting(setting) => say(&format!("--{} now holds for the store", setting.name)),
-            Deed::Decision(_) => decisions += 1,
+            Deed::Decision(_) | Deed::Determination(_) => decisions += 1,
             Deed::Export(_) => exports += 1,
             _ => {}
         }
@@ -60,6 +67,11 @@ pub async fn run(Options { dir, connection }: Options) -> Result<()> {
              put them back and import again"
         ));
     }
-    println!("new in the store: {files} photos, {decisions} decisions, {exports} exports");
+    match is_survey {
+        true => println!("the store has the folder's invertebrates, and {decisions} new decisions"),
+        false => {
+            println!("new in the store: {files} photos, {decisions} decisions, {exports} exports")
+        }
+    }
     Ok(())
 }

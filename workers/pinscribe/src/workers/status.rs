@@ -36,13 +36,15 @@ pub async fn run(options: Options) -> Result<()> {
     let fleet = Fleet::connect(&options.connection).await?;
     let question = StatusQuestion { job: options.batch.unwrap_or_default(), ..Default::default() };
     let answer = fleet.nats.ask(Topic::Status(question)).await;
-    let status = match &answer {
+    let mut status = match &answer {
         Ok(answer) => describe(answer, true),
         Err(absent) => {
             say(&format!("{absent}, so only the backlogs are known"));
             describe(&backlogs(&fleet).await?, false)
         }
     };
+    let animals = fleet.storage.animal_tasks().await.len();
+    status["invertebrates_waiting"] = animals.into();
     if options.json {
         println!("{status}");
         return Ok(());
@@ -57,6 +59,9 @@ pub async fn run(options: Options) -> Result<()> {
         println!();
     }
     print_table(&STAGE_COLUMNS, rows("stages"));
+    if animals > 0 {
+        println!("\ninvertebrates waiting: {animals}");
+    }
     if let Some(all) = answer.ok().and_then(|answer| answer.collection) {
         println!(
             "\n{} labels with text in {} clusters; {} specimens at the last global pass",

@@ -11,5 +11,6 @@ mod scale;
 mod second_run;
 mod specimens;
 mod support;
+mod taxa;
 mod transcripts;
 mod workers;

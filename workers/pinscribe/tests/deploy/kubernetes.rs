@@ -15,7 +15,7 @@ fn name(object: &Value) -> &str {
 /// Stops the replicas as an upgrade does, starts one of each Deployment, and waits for its probes.
 fn roll_out(cluster: &mut Cluster, address: &str) {
     let deployments = cluster.all("deployments");
-    assert_eq!(deployments.len(), 9);
+    assert_eq!(deployments.len(), 10);
     for deployment in &deployments {
         if cluster.0.is_running(name(deployment)) {
             cluster.0.signal(name(deployment), "TERM");
@@ -39,7 +39,7 @@ fn roll_out(cluster: &mut Cluster, address: &str) {
 /// The sum of what KEDA would read for each trigger.
 fn backlog(cluster: &Cluster) -> u64 {
     let scaled = cluster.all("scaledobjects");
-    assert_eq!(scaled.len(), 7);
+    assert_eq!(scaled.len(), 8);
     let lag = |trigger: &Value| {
         let metadata = &trigger["metadata"];
         let lags = cluster.0.lags(text(&metadata["stream"]));
@@ -131,7 +131,7 @@ fn the_chart_installs_and_upgrades_and_its_pods_read_photos() {
     cluster.helm("upgrade test . --values ci/no-keda-values.yaml --no-hooks");
     cluster.all("deployments,jobs").iter().for_each(|owner| cluster.admit(owner));
     let kinds = ["scaledobjects", "hpa", "pdb", "ingresses", "servicemonitors", "networkpolicies"];
-    assert_eq!(kinds.map(|kind| cluster.all(kind).len()), [0, 7, 8, 1, 1, 1]);
+    assert_eq!(kinds.map(|kind| cluster.all(kind).len()), [0, 8, 9, 1, 1, 1]);
     cluster.helm("uninstall test");
     assert_eq!(cluster.all("deployments").len(), 0);
 }

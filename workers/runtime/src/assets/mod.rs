@@ -1,5 +1,7 @@
-//! The files that the program needs besides itself: ONNX Runtime and the second reader.
+//! The files that the program needs besides itself: ONNX Runtime, the second reader and backbones.
 
+mod backbone;
+mod hub;
 mod onnx_runtime;
 mod second_reader;
 
@@ -10,6 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use pinscribe_stages::{ModelFile, Models, SecondReaderFiles};
 
+pub use backbone::USUAL_BACKBONE;
 pub use onnx_runtime::unpack_from_wheel;
 
 /// The models folder of a release, beside its programs.

@@ -8,6 +8,7 @@ use std::time::UNIX_EPOCH;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path as Key;
 use pinscribe_catalog::ResultFolder;
+use pinscribe_catalog::export::surveys;
 use walkdir::{DirEntry, WalkDir};
 
 use super::{Source, Sources, in_background, is_litter};
@@ -41,17 +42,23 @@ pub fn under(input: PathBuf) -> Sources {
         let is_wanted = |entry: &DirEntry| {
             (entry.depth() == 0 && entry.path().is_dir())
                 || !(is_litter(&entry.file_name().to_string_lossy())
-                    || ResultFolder::is_own(entry.path()))
+                    || ResultFolder::is_own(entry.path())
+                    || (entry.file_type().is_dir() && surveys::holds_crops(entry.path())))
         };
         for entry in WalkDir::new(&input).follow_links(true).into_iter().filter_entry(is_wanted) {
             let (path, metadata) = match entry {
                 Ok(entry) if !entry.file_type().is_file() => continue,
-                Ok(entry) => (entry.path().to_owned(), entry.metadata()),
+                Ok(entry) => (
+                    entry.path().to_owned(),
+                    fs::metadata(entry.path()).map_err(|cause| cause.to_string()),
+                ),
                 Err(failure) if failure.loop_ancestor().is_some() => continue,
-                Err(failure) => (failure.path().unwrap_or(&input).to_owned(), Err(failure)),
+                Err(failure) => {
+                    (failure.path().unwrap_or(&input).to_owned(), Err(failure.to_string()))
+                }
             };
             let location: PathBuf = root.join(path.strip_prefix(&input)?).components().collect();
-            if !give(source(&location, &path, metadata.map_err(|cause| cause.to_string()))) {
+            if !give(source(&location, &path, metadata)) {
                 break;
             }
         }

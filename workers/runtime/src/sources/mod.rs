@@ -122,6 +122,11 @@ pub async fn at(location: &str) -> Result<Source> {
     }
 }
 
+/// The content of the file at a location, or why it cannot be read.
+pub async fn read(location: &str) -> Result<Bytes, String> {
+    at(location).await.map_err(|cause| cause.to_string())?.read().await
+}
+
 /// Every file in an input but its litter, in any order and in constant memory.
 pub fn found_in(input: &Path) -> Sources {
     let sources = match bucket::address(input) {

@@ -64,7 +64,7 @@ impl Desk {
         csv_rows(&self.text(&format!("{name}.csv")))
     }
 
-    fn read_back(&self, name: &str) -> Value {
+    pub fn read_back(&self, name: &str) -> Value {
         let mut python = pinscribe_rig::python_with_readers();
         python.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/records/read_back.py"));
         python.arg(self.path(name));

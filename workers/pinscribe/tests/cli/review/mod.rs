@@ -3,6 +3,7 @@
 mod access;
 mod deciding;
 mod scale;
+mod taxa;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};

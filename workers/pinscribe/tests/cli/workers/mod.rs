@@ -9,6 +9,7 @@ mod results;
 mod scale;
 mod settings;
 mod surviving;
+mod taxa;
 #[cfg(target_os = "linux")]
 mod up;
 mod watching;

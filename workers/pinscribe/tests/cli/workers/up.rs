@@ -47,7 +47,7 @@ fn one_command_starts_everything_restarts_what_dies_and_leaves_nothing_behind() 
 
     generate(&rig, 3);
     start(&mut rig, "up");
-    assert_eq!((processes(&rig, "").len(), processes(&rig, "pinscribe-ocr").len()), (11, 2));
+    assert_eq!((processes(&rig, "").len(), processes(&rig, "pinscribe-ocr").len()), (12, 2));
     let review =
         rig.log("up").split("review at ").nth(1).unwrap().lines().next().unwrap().to_owned();
     assert_eq!(get(&review).unwrap().0, 200);
@@ -59,7 +59,7 @@ fn one_command_starts_everything_restarts_what_dies_and_leaves_nothing_behind() 
     until("the photos are done", || rig.status()["batches"][0]["done"] == 3);
     rig.signal("up", "INT");
     assert!(rig.await_end("up").success());
-    assert_eq!((processes(&rig, "").len(), rig.log("up").matches("INFO stopped").count()), (0, 9));
+    assert_eq!((processes(&rig, "").len(), rig.log("up").matches("INFO stopped").count()), (0, 10));
 
     // The watched folder holds the store, whose copies of the photos are no new ones.
     put(&rig, "photos/new.jpg", sample(9));
