@@ -19,6 +19,7 @@ pub mod taxonomy;
 pub use networks::{Embedder, View};
 use pinscribe_text::table::TableError;
 use pinscribe_vision::ModelError;
+use unicode_normalization::UnicodeNormalization;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -34,8 +35,9 @@ pub enum Error {
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// The same for names of a taxon that differ only in case, spaces or underscores.
+/// The same for names of a taxon that differ only in case, spaces, underscores, a last full stop or
+/// how their accents are stored.
 pub fn taxon_key(name: &str) -> String {
-    let words = name.split(|c: char| c.is_whitespace() || c == '_').filter(|word| !word.is_empty());
-    Vec::from_iter(words).join(" ").to_lowercase()
+    let name = String::from_iter(name.nfkc()).to_lowercase().replace('_', " ");
+    Vec::from_iter(name.split_whitespace()).join(" ").trim_end_matches('.').into()
 }

@@ -10,6 +10,7 @@ use pinscribe_catalog::Journal;
 use pinscribe_catalog::export::spreadsheet::{Sheet, header_line};
 use pinscribe_invertebrates::biomass::table::{self, Entry};
 use pinscribe_invertebrates::biomass::{Weighed, Weigher};
+use pinscribe_invertebrates::taxon_key;
 use pinscribe_invertebrates::taxonomy::Taxonomy;
 use pinscribe_survey::files::Mass;
 use pinscribe_survey::{Outcome, Rules, Shelf, shelf};
@@ -61,7 +62,7 @@ async fn add_measured(entries: &mut [Entry], dir: &Path) -> Result<()> {
     let (shelf, journal) =
         (Shelf::of(&folder.ledger.store).await?, Journal::of(&folder.ledger.catalogue)?);
     let (rules, key) =
-        (Rules::of(&journal.settings)?, |name: &str| name.replace('\\', "/").to_lowercase());
+        (Rules::of(&journal.settings)?, |name: &str| taxon_key(&name.replace('\\', "/")));
     let (outcomes, mut by_name) =
         (rules.outcomes(&shelf, &journal), HashMap::<_, Vec<&Outcome>>::new());
     for outcome in &outcomes {

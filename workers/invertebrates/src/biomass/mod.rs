@@ -293,7 +293,7 @@ mod tests {
             Ok::<_, String>(Vec::from_iter(entries.into_iter().map(values)))
         };
         let clean = said("taxon,dry_mass_mg,area_px,px_per_mm\nApion,0.5,3000,50\nApion,,,\n");
-        let saved = "Weights\r\n\r\nOrder;Dry weight (g);area_px_cam1;area_px_cam2;DPI\r\nApion;0,0005;2000;4000;1270\r\n;;;;\r\nApion;NA;;;\r\n";
+        let saved = "Weights\r\n\r\nOrder;Dry weight (g);area_px_cam1;area_px_cam2;DPI\r\nApion;0,0005;2000;4000;1270\r\n;;;;\r\nApion;NA;;;\r\nTotal:;0,0005;;;\r\n";
         assert_eq!(said(saved).unwrap(), clean.unwrap());
         assert!(said("mass_mg,area_px\n1,\"12,500\"\n").unwrap_err().contains("thousands"));
         assert!(said("mass_mg,area_px\n0,125\n").unwrap_err().starts_with("line 2: the mass"));

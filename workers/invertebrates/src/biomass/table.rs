@@ -4,8 +4,10 @@ use pinscribe_text::table::{self, Column, Row};
 
 use super::Body;
 use crate::numbers::{count_of_pixels, is_blank, positive};
-use crate::{Error, Result};
+use crate::{Error, Result, taxon_key};
 
+/// A row that is so named sums up the others, and is no specimen.
+const SUMMARIES: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
 const MM_AN_INCH: f64 = 25.4;
 const COLUMNS: [Column; 11] = [
     Column::optional(&["specimen", "specimenid", "insectid", "id", "name"]),
@@ -80,5 +82,11 @@ pub fn read(file: &[u8]) -> Result<Vec<Entry>> {
         let Row { line, cells } = row.map_err(Error::Table)?;
         entry(line, cells).map_err(|cause| Error::Line(line, cause))
     };
-    table::read(&open, &COLUMNS)?.map(parse).collect()
+    let is_summary = |row: &Row<11>| {
+        row.cells[..2].iter().any(|name| SUMMARIES.contains(&taxon_key(name).trim_end_matches(':')))
+    };
+    table::read(&open, &COLUMNS)?
+        .filter(|row| !row.as_ref().is_ok_and(is_summary))
+        .map(parse)
+        .collect()
 }

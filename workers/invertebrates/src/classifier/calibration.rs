@@ -10,9 +10,9 @@ const FAMILIAR: f32 = 0.92;
 /// A taxon's scatter is judged from its own specimens and this many of the common kind.
 const BORROWED: f32 = 10.0;
 /// In shares of a taxon's lead. Where specimens scatter less, less is still no sign of a stranger.
-const LEAST_SCATTER: f32 = 0.1;
+const LEAST_SCATTER: f32 = 0.3;
 /// In variances.
-const LEAST_LIMIT: f32 = 2.0;
+const LEAST_LIMIT: f32 = 1.25;
 
 /// The scores of a reference specimen's frames, by a classifier that was not given it.
 pub struct Trial {
@@ -80,12 +80,15 @@ pub fn fit(trials: &[(usize, Vec<f32>)], taxa: usize) -> Option<Calibration> {
             .max((LEAST_SCATTER * lead).powi(2) / taxa as f32)
     };
 
-    // Each as it would be without itself in its taxon's profile.
-    let strangeness = trials.iter().filter(|(taxon, _)| counts[*taxon] > 1.0).filter_map(|trial| {
-        let count = counts[trial.0];
-        mean(cells(trial).into_iter().map(|(cell, score)| {
-            let (off, gain) = (score - profiles[cell], count / (count - 1.0));
-            (off * gain).powi(2) / variance(squares[cell] - off * off * gain, count - 1.0)
+    // Each against the taxon that it is nearest to, without itself in that taxon's profile.
+    let strangeness = trials.iter().filter_map(|(taxon, scores)| {
+        let nearest = place_of_greatest(scores);
+        let others = counts[nearest] - f32::from(nearest == *taxon);
+        let gain = (others > 0.0).then(|| counts[nearest] / others)?;
+        mean((nearest * taxa..).zip(scores).map(|(cell, score)| {
+            let off = score - profiles[cell];
+            let own = if nearest == *taxon { off * off * gain } else { 0.0 };
+            (off * gain).powi(2) / variance(squares[cell] - own, others)
         }))
     });
     let limit = quantile(strangeness, FAMILIAR).max(LEAST_LIMIT);

@@ -20,7 +20,6 @@ const LEVELS: f32 = 24.0;
 /// Two frames that differ by a deviation in each feature are `exp(-FALL)` alike.
 const FALL: f32 = 0.25;
 const RIDGE: f32 = 0.005;
-const EXAMPLES_AT_ONCE: usize = 128;
 
 /// Each frame with the place of its reference. Past the limit, specimens lose their later frames,
 /// and then the commonest taxa their last specimens.
@@ -61,7 +60,12 @@ struct Frames {
 impl Frames {
     fn of(levels: &[u8], length: usize) -> Self {
         let square = |frame: &[u8]| {
-            frame.iter().map(|level| i32::from(level.cast_signed()).pow(2)).sum::<i32>() as f32
+            frame
+                .iter()
+                .map(|level| {
+                    i32::from(i16::from(level.cast_signed()) * i16::from(level.cast_signed()))
+                })
+                .sum::<i32>() as f32
         };
         let values = levels.iter().map(|level| level.cast_signed().into()).collect();
         Self { values, squares: levels.chunks_exact(length).map(square).collect() }
@@ -168,30 +172,24 @@ pub fn scores(kernel: &Kernel, taxa: usize, views: &[&View]) -> Vec<Vec<f32>> {
     }
     let length = kernel.centre.len();
     let frames = Frames::of(&levels(kernel, views), length);
-    let part = |(examples, weights): (&[u8], &[f32])| {
-        let (likeness, mut scores) = (
-            frames.likeness(&Frames::of(examples, length), Par::Seq),
-            Mat::zeros(views.len(), taxa),
-        );
-        matmul(
-            &mut scores,
-            Accum::Replace,
-            likeness,
-            MatRef::from_row_major_slice(weights, weights.len() / taxa, taxa),
-            1.0,
-            Par::Seq,
-        );
-        scores
-    };
-    let parts = kernel
-        .examples
-        .par_chunks(EXAMPLES_AT_ONCE * length)
-        .zip(kernel.weights.par_chunks(EXAMPLES_AT_ONCE * taxa));
-    // They are added in their order, so that the sum does not depend on the threads.
-    let sum = Vec::from_par_iter(parts.map(part))
-        .into_iter()
-        .fold(Mat::<f32>::zeros(views.len(), taxa), |sum, part| sum + part);
-    sum.row_iter().map(|row| row.iter().copied().collect()).collect()
+    // For a few views, the time goes into moving examples, so those must stay in the cache.
+    let parts = kernel.examples.par_chunks(views.len().clamp(8, 128) * length);
+    let parts =
+        Vec::from_par_iter(parts.map(|part| frames.likeness(&Frames::of(part, length), Par::Seq)));
+    let likeness = Vec::from_iter(
+        parts.iter().flat_map(|part| part.col_iter().flat_map(|column| column.iter().copied())),
+    );
+    let (examples, mut scores) = (kernel.weights.len() / taxa, Mat::zeros(views.len(), taxa));
+    let likeness = MatRef::from_column_major_slice(&likeness, views.len(), examples);
+    matmul(
+        &mut scores,
+        Accum::Replace,
+        likeness,
+        MatRef::from_row_major_slice(&kernel.weights, examples, taxa),
+        1.0,
+        Par::Seq,
+    );
+    scores.row_iter().map(|row| row.iter().copied().collect()).collect()
 }
 
 #[cfg(test)]

@@ -67,7 +67,7 @@ pub async fn measure(MeasureOptions { job, as_filed }: MeasureOptions) -> Result
     job.run(|| Ok(if as_filed { Method::AsFiled } else { Method::Measure }), cores()).await
 }
 
-/// The locations of the specimens that were found in this run.
+/// `found` are the locations of this run's specimens.
 fn tell_of_vanished(shelf: &Shelf, found: &HashSet<String>) {
     let (specimens, newest) = (shelf.specimens(), shelf.by_location());
     let is_gone = |animal: &Animal| match found.contains(&animal.location) {

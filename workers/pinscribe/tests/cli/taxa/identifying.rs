@@ -117,7 +117,8 @@ fn a_network_from_elsewhere_gives_classes_or_features() {
         assert_eq!(identify("m"), ["red|", "green|", "blue|"], "{options}");
     }
     desk.put("stored", STORED_MODEL);
-    assert_eq!(identify("stored"), ["red|", "green|", "blue|"]);
+    identify("stored");
+    assert_eq!(desk.column("specimens", "taxon"), COLOURS);
 
     desk.put("classes.txt", "red\ngreen\n");
     assert!(
