@@ -193,3 +193,35 @@ impl Rules {
         names.into_values().collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use pinscribe_proto::Guess;
+
+    use super::*;
+
+    #[test]
+    fn doubt_between_relatives_is_settled_above_them_and_a_stranger_never_is() {
+        let taxonomy =
+            b"taxon,genus\nBaetis niger,Baetis\nBaetis rhodani,Baetis\nElmis aenea,Elmis\n";
+        let rules = Rules::of(&[("taxonomy".into(), taxonomy.into())].into()).unwrap();
+        let animal = |other: &str, qualm: Qualm| {
+            let candidates = [("Baetis niger", 0.5), (other, 0.5)]
+                .map(|(taxon, probability)| Candidate { taxon: taxon.into(), probability });
+            let guess = Some(Guess { model: "a".into(), candidates: candidates.into() });
+            Animal { guess, qualms: vec![qualm.into()], ..Animal::default() }
+        };
+        assert_eq!(
+            rules.guessed(&animal("Baetis rhodani", Qualm::Unsure)),
+            (Status::Identified, Some("Baetis"), Some(1.0))
+        );
+        assert_eq!(
+            rules.guessed(&animal("Baetis rhodani", Qualm::Unfamiliar)),
+            (Status::Doubtful, Some("Baetis"), None)
+        );
+        assert_eq!(
+            rules.guessed(&animal("Elmis aenea", Qualm::Unsure)),
+            (Status::Doubtful, Some("Baetis niger"), Some(0.5))
+        );
+    }
+}

@@ -31,7 +31,6 @@ fn known_taxa_are_named_sorted_and_counted_and_a_stranger_goes_to_review() {
     );
     let stranger = &desk.rows("specimens")[6];
     assert!(stranger["flags"][0] == "unfamiliar" && stranger["confidence"].is_null(), "{stranger}");
-    assert!(!TAXA.contains(&stranger["taxon"].as_str().unwrap()) && stranger["rank"].is_string());
     let rows = desk.cells("out/samples.csv", "sample taxon rank count");
     assert_eq!([&rows[0], &rows[5]], ["'=lake|Leuctra|genus|2", "brook|||1"]);
 
