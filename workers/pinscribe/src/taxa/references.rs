@@ -53,7 +53,7 @@ pub struct ReferenceOptions {
     #[arg(long)]
     confirmed_in_store: bool,
     /// The most frames of a specimen to learn from
-    #[arg(long, value_name = "N", default_value_t = 6, value_parser = value_parser!(u32).range(1..=MOST_FRAMES))]
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u32).range(1..=MOST_FRAMES))]
     pub frames: u32,
     /// A DINOv2: its name on the model hub, or a folder with config.json and model.safetensors
     #[arg(long, value_name = "NAME", default_value = USUAL_BACKBONE)]
