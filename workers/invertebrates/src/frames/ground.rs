@@ -128,7 +128,8 @@ impl<'a> Ground<'a> {
                 }
             }
             Source::Calibration { image, top, gain } => {
-                let pixels = image.as_raw()[(y + top) as usize * row.len() * 3..].chunks_exact(3);
+                let pixels =
+                    image.as_raw()[(y + top) as usize * row.len() * 3..].as_chunks::<3>().0;
                 for (value, pixel) in row.iter_mut().zip(pixels) {
                     *value = f32::from(pixel[channel]) * gain[channel];
                 }
