@@ -1,9 +1,11 @@
 use std::fs;
 
 use pinscribe_rig::{Rig, finish, until};
+use serde_json::json;
 
-use super::{put, rig};
-use crate::taxa::{MODEL, put_samples};
+use super::{put, rig, upload};
+use crate::review::App;
+use crate::taxa::{MODEL, STRANGER, put_larva, put_samples};
 
 fn specimens(rig: &Rig, folder: &str) -> String {
     fs::read_to_string(rig.path(&format!("{folder}/specimens.jsonl"))).unwrap()
@@ -48,4 +50,33 @@ fn a_folder_of_invertebrates_is_imported() {
     rig.run(&["import", "local"]);
     rig.run(&["taxa", "export", "--out", "exported"]);
     assert_eq!(specimens(&rig, "exported"), specimens(&rig, "local"));
+}
+
+#[test]
+fn frames_in_a_bucket_or_copied_to_the_store_are_confirmed_and_trained_on() {
+    let mut rig = rig();
+    for number in 0..3 {
+        put_larva(&rig.path(&format!("here/h{number}")), STRANGER, number);
+        put_larva(&rig.path("staged"), STRANGER, 10 + number);
+        for frame in ["1.jpg", "2.jpg"] {
+            upload(
+                &rig,
+                &format!("frames/pond/t{number}/{frame}"),
+                fs::read(rig.path("staged").join(frame)).unwrap(),
+            );
+        }
+    }
+    rig.start(&["taxa"]);
+    rig.run(&["taxa", "submit", "here", "s3://museum/frames", "--model", &MODEL, "--wait"]);
+    fs::remove_dir_all(rig.path("here")).unwrap();
+
+    let app = App::start(rig.pinscribe(&["review"]));
+    for animal in app.ask("cAny", "animals", None)["animals"].as_array().unwrap() {
+        let naming = json!({"id": animal["id"], "animal": animal["id"], "seen": "", "taxon": animal["sample"]});
+        assert_eq!(app.ask("cAny", "determine", naming), json!({}));
+    }
+    assert!(
+        rig.run(&["taxa", "train", "--confirmed-in-store", "--model", "new"])
+            .contains("2 taxa from 6 specimens")
+    );
 }
