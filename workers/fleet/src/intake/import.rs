@@ -10,7 +10,7 @@ use pinscribe_catalog::{Ledger, ids};
 use pinscribe_proto::act::Deed;
 use pinscribe_proto::entry::Event;
 use pinscribe_proto::question::Topic;
-use pinscribe_proto::{Claim, Failure, Segment, Sighting, Stage, Ticket};
+use pinscribe_proto::{Animal, Claim, Failure, Segment, Sighting, Stage, Ticket};
 use pinscribe_runtime::{Budget, Progress, references, sources};
 use pinscribe_survey::shelf;
 
@@ -32,14 +32,8 @@ pub struct Import<'a> {
 impl Import<'_> {
     pub async fn add(&self, merge: Merge) -> Result<()> {
         let mut keys = vec![];
-        for folder in [
-            "cuts",
-            "downloads",
-            references::GIVEN,
-            references::MARKED,
-            shelf::PORTRAITS,
-            shelf::ANIMALS,
-        ] {
+        for folder in ["cuts", "downloads", references::GIVEN, references::MARKED, shelf::PORTRAITS]
+        {
             let names = self.from.store.names(folder, "").map_ok(|name| format!("{folder}/{name}"));
             keys.extend(names.try_collect::<Vec<_>>().await?);
         }
@@ -50,6 +44,12 @@ impl Import<'_> {
         }
         let copy = async |key: &String| self.copy(key).await;
         stream::iter(&keys).map(Ok).try_for_each_concurrent(REQUESTS_AT_ONCE, copy).await?;
+
+        let copy = |name: String| async move {
+            self.copy_animal(&format!("{}/{name}", shelf::ANIMALS)).await
+        };
+        let animals = self.from.store.names(shelf::ANIMALS, "").err_into();
+        animals.try_for_each_concurrent(REQUESTS_AT_ONCE, copy).await?;
 
         for events in merge.ids.chunks(MOST_IN_A_SEGMENT) {
             self.record(events.to_vec()).await;
@@ -101,6 +101,16 @@ impl Import<'_> {
         if !persist(|| self.into.store.has(key)).await {
             let bytes = self.from.store.bytes(key).await?;
             persist_moving(bytes.len() as u64, || self.into.store.put(key, bytes.clone())).await;
+        }
+        Ok(())
+    }
+
+    /// Unlike other objects these change, and the later result counts.
+    async fn copy_animal(&self, key: &str) -> Result<()> {
+        let animal: Animal = self.from.store.get(key).await?;
+        let old = persist_on_log(|| self.into.store.find::<Animal>(key)).await?;
+        if old.is_none_or(|old| old.examined < animal.examined) {
+            persist(|| shelf::put(&self.into.store, &animal, None)).await;
         }
         Ok(())
     }

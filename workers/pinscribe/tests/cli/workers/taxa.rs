@@ -48,6 +48,8 @@ fn a_folder_of_invertebrates_is_imported() {
     rig.run(&["taxa", "measure", "samples", "--out", "local", "--containers", "jars.csv"]);
     rig.start(&["reduce"]);
     rig.run(&["import", "local"]);
+    rig.run(&["taxa", "measure", "samples", "--out", "local", "--as-filed"]);
+    rig.run(&["import", "local"]);
     rig.run(&["taxa", "export", "--out", "exported"]);
     assert_eq!(specimens(&rig, "exported"), specimens(&rig, "local"));
 }
