@@ -51,6 +51,12 @@ fn number(marker: &str) -> u128 {
     u128::from_str_radix(marker, 16).unwrap_or_default()
 }
 
+/// How long a file with this age by its own date lay still before it was first seen. A file server's
+/// clock may be wrong and a copy may keep an old date, so half of the settling is always watched.
+fn still_unseen(age: Option<Duration>, settle: Duration) -> Duration {
+    age.filter(|&age| age < settle).unwrap_or_default().min(settle / 2)
+}
+
 fn lock(memory: &Mutex<Memory>) -> MutexGuard<'_, Memory> {
     memory.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -133,8 +139,10 @@ impl Watcher {
         let marker = number(&self.batch.marker(source));
         let since = match lock(memory) {
             memory if memory.dealt_with.contains(&marker) => return false,
-            memory => memory.waited.get(&marker).copied().unwrap_or_else(Instant::now),
+            memory => memory.waited.get(&marker).copied(),
         };
+        let since =
+            since.unwrap_or_else(|| Instant::now() - still_unseen(source.age(), self.settle));
         let due = source.is_in_bucket() || self.is_finished(source, since.elapsed()).await;
         if due {
             lock(memory).dealt_with.insert(marker);
@@ -162,5 +170,19 @@ impl Watcher {
             _ => ingest::is_whole(&file),
         };
         self.compute.run_in(Lane::Live, is_whole).await.unwrap_or(false)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_fresh_date_shortens_the_settling_and_by_half_at_most() {
+        let unseen = |milliseconds: Option<u64>| {
+            still_unseen(milliseconds.map(Duration::from_millis), Duration::from_secs(2))
+                .as_millis()
+        };
+        assert_eq!([Some(300), Some(1700), Some(86_400_000), None].map(unseen), [300, 1000, 0, 0]);
     }
 }

@@ -33,7 +33,7 @@ impl Assets<'_> {
             (self.say)(&format!("fetching {name}, once, into {}", folder.display()));
             let revision = format!("{name}/resolve/{}", if is_usual { REVISION } else { "main" });
             for (file, hash) in FILES {
-                hub::fetch(&revision, file, is_usual.then_some(hash), &folder)?;
+                hub::fetch(&revision, file, is_usual.then_some(hash), 2048, &folder)?;
             }
         }
         Ok(folder)

@@ -10,15 +10,25 @@ use pinscribe_catalog::ids::sha256;
 use super::install;
 
 const HUB: &str = "https://huggingface.co";
-const LARGEST_FILE: u64 = 2 << 30;
 
 /// `revision` is as in `owner/model/resolve/main`.
-pub fn fetch(revision: &str, name: &str, hash: Option<&str>, folder: &Path) -> Result<()> {
+pub fn fetch(
+    revision: &str,
+    name: &str,
+    hash: Option<&str>,
+    most_mib: u64,
+    folder: &Path,
+) -> Result<()> {
     let hub = std::env::var("HF_ENDPOINT").unwrap_or_else(|_| HUB.into());
-    download(&format!("{}/{revision}/{name}", hub.trim_end_matches('/')), hash, &folder.join(name))
+    download(
+        &format!("{}/{revision}/{name}", hub.trim_end_matches('/')),
+        hash,
+        most_mib,
+        &folder.join(name),
+    )
 }
 
-fn download(url: &str, hash: Option<&str>, to: &Path) -> Result<()> {
+fn download(url: &str, hash: Option<&str>, most_mib: u64, to: &Path) -> Result<()> {
     let client =
         reqwest::blocking::Client::builder().connect_timeout(Duration::from_secs(5)).build()?;
     let response = client
@@ -28,8 +38,11 @@ fn download(url: &str, hash: Option<&str>, to: &Path) -> Result<()> {
         .context("cannot reach the model hub")?;
     ensure!(response.status().is_success(), "the model hub answered {}", response.status());
     let mut bytes = vec![];
-    response.take(LARGEST_FILE).read_to_end(&mut bytes).context("the download broke off")?;
-    ensure!((bytes.len() as u64) < LARGEST_FILE, "the download is past the limit of 2 GiB");
+    response.take(most_mib << 20).read_to_end(&mut bytes).context("the download broke off")?;
+    ensure!(
+        (bytes.len() as u64) < most_mib << 20,
+        "the download is past the limit of {most_mib} MiB"
+    );
     ensure!(
         hash.is_none_or(|hash| sha256(&bytes) == hash),
         "the download does not have the expected SHA-256"
@@ -60,9 +73,9 @@ mod tests {
     fn only_a_download_with_the_right_hash_is_kept() {
         let folder = tempfile::tempdir().unwrap();
         let (to, hash) = (folder.path().join("model/file"), sha256(b"weights"));
-        let refusal = download(&serve_once("tampered"), Some(&hash), &to).unwrap_err();
+        let refusal = download(&serve_once("tampered"), Some(&hash), 1, &to).unwrap_err();
         assert!(refusal.to_string().contains("SHA-256") && !to.exists());
-        download(&serve_once("weights"), Some(&hash), &to).unwrap();
+        download(&serve_once("weights"), Some(&hash), 1, &to).unwrap();
         assert_eq!(std::fs::read(to).unwrap(), b"weights");
     }
 }

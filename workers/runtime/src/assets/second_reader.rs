@@ -27,7 +27,7 @@ impl Assets<'_> {
                         folder.display()
                     ));
                 }
-                hub::fetch(REVISION, name, Some(hash), &folder)?;
+                hub::fetch(REVISION, name, Some(hash), 64, &folder)?;
             }
         }
         Ok(SecondReaderFiles {

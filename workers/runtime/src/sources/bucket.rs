@@ -68,6 +68,7 @@ fn source(bucket: &str, store: &Arc<dyn ObjectStore>, object: ObjectMeta) -> Sou
         version: format!("{} {time} {}", object.size, tag.trim_matches('"')),
         size: object.size,
         placement: None,
+        modified: None,
         object: Ok((store.clone(), object.location)),
     }
 }
@@ -82,6 +83,7 @@ pub async fn at(address: &str) -> Result<Source> {
             version: String::new(),
             size: 0,
             placement: None,
+            modified: None,
             object: Err("there is no such object".into()),
         }),
         found => Ok(source(split(address)?.0, &store, found?)),

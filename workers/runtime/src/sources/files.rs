@@ -17,7 +17,8 @@ fn source(location: &Path, path: &Path, metadata: Result<Metadata, String>) -> S
     let key = Key::from_absolute_path(location)
         .map_err(|_| "the name has characters that are not valid text; rename the file".to_owned());
     let found = metadata.as_ref().ok();
-    let changed = found.and_then(|found| found.modified().ok()?.duration_since(UNIX_EPOCH).ok());
+    let modified = found.and_then(|found| found.modified().ok());
+    let changed = modified.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
     let size = found.map_or(0, Metadata::len);
     Source {
         location: location.to_string_lossy().into(),
@@ -25,6 +26,7 @@ fn source(location: &Path, path: &Path, metadata: Result<Metadata, String>) -> S
         version: format!("{size} {}", changed.unwrap_or_default().as_nanos()),
         size,
         placement: None,
+        modified,
         object: metadata.and(key).map(|key| (Arc::new(LocalFileSystem::new()) as _, key)),
     }
 }

@@ -7,6 +7,7 @@ mod manifest;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
@@ -41,6 +42,7 @@ pub struct Source {
     pub size: u64,
     /// What a manifest said of it.
     pub placement: Option<Placement>,
+    modified: Option<SystemTime>,
     /// Where to read it, or why it cannot be read.
     object: Result<(Arc<dyn ObjectStore>, Key), String>,
 }
@@ -67,6 +69,11 @@ impl Source {
     /// Whether a file on this machine is still as it was found. Objects change only as a whole.
     pub fn is_unchanged(&self) -> bool {
         self.is_in_bucket() || files::at(Path::new(&self.location)).version == self.version
+    }
+
+    /// By the date of a file on this machine, unless that lies ahead.
+    pub fn age(&self) -> Option<Duration> {
+        self.modified?.elapsed().ok()
     }
 
     pub fn extension(&self) -> String {
