@@ -2,6 +2,7 @@
 
 mod animals;
 mod crash_guard;
+mod priority;
 mod shelf;
 mod steps;
 

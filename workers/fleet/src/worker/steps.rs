@@ -11,6 +11,7 @@ use pinscribe_stages::{
     Tools, detect, ingest, needs_crop, parse, run_on_crops, scale, unsigned_recipe,
 };
 
+use super::priority::run_as;
 use super::shelf::Shelf;
 use super::unless_stuck;
 use crate::Storage;
@@ -161,6 +162,7 @@ impl Steps {
         lane: Lane,
         work: impl FnOnce(&mut Tools) -> pinscribe_stages::Result<T> + Send + 'static,
     ) -> Outcome<T> {
+        let work = move |tools: &mut Tools| run_as(lane, || work(tools));
         let outcome = unless_stuck(self.stuck_after, self.compute.run_in(lane, work)).await;
         outcome.map_err(|panic| panic.to_string())?.map_err(|cause| cause.to_string())
     }
