@@ -95,9 +95,13 @@ impl Canvas {
 
     /// Varies the brightness by `strength`, in patches `grain` pixels across.
     pub fn mottle(&mut self, grain: f32, strength: f32, rng: &mut Rng) {
-        let noise = textures::noise(self.size(), grain, rng);
+        self.shade(&textures::noise(self.size(), grain, rng), strength);
+    }
+
+    /// `light` is between -1 and 1.
+    pub fn shade(&mut self, light: &Plane, strength: f32) {
         for channel in &mut self.channels {
-            let pixels = channel.values.iter_mut().zip(&noise.values);
+            let pixels = channel.values.iter_mut().zip(&light.values);
             pixels.for_each(|(v, n)| *v += (*v + 0.1) * strength * n);
         }
     }

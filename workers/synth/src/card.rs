@@ -74,6 +74,23 @@ impl Card {
         self.inks.push(Ink { shapes, colour, wear: 0.0 });
     }
 
+    /// Curls the card, so that its ends lie `depth` lower than its middle.
+    pub fn bow(&mut self, depth: f32) {
+        let (middle, half) = (self.extent.centre().x, self.extent.width() / 2.0);
+        let sag = |x: f32| depth * (((x - middle) / half).powi(2) - 0.5);
+        let bent = |point: Point| point + Point::new(0.0, sag(point.x));
+        for shapes in self.inks.iter_mut().map(|ink| &mut ink.shapes).chain([&mut self.outline]) {
+            *shapes = Shapes::default().add(shapes, bent).clone();
+        }
+        for TurnedRect { centre, width, angle, .. } in self.lines.iter_mut().map(|l| &mut l.place) {
+            // A parabola has its mean at these two points.
+            let [left, right] = [-0.29, 0.29].map(|at| sag(centre.x + at * *width * angle.cos()));
+            centre.y += (left + right) / 2.0;
+            *angle += (right - left) / (0.58 * *width);
+        }
+        self.extent = self.outline.bounds().unwrap_or(self.extent);
+    }
+
     /// The map from the card's units to the photo's pixels.
     pub fn placed(&self, pose: Pose) -> impl Fn(Point) -> Point + Copy + use<> {
         let (middle, along) = (self.extent.centre(), Point::towards(pose.angle) * pose.scale);
@@ -110,6 +127,11 @@ impl Card {
         for &(centre, radius) in &self.pin_holes {
             pierce(&mut face, local(centre), radius * unit, self.paper, rng);
         }
+        if self.class == Class::Label && self.age > 0.2 && rng.chance(0.1) {
+            let centre = Point::new(rng.f32() * face.bounds().x1, rng.f32() * face.bounds().y1);
+            let add = if rng.bool() { add_glare } else { add_pin };
+            add(&mut face, centre, unit, rng);
+        }
         if unit > 8.0 {
             face.mottle(
                 unit * rng.between(0.04, 0.16),
@@ -139,6 +161,18 @@ impl Card {
     }
 }
 
+fn add_glare(face: &mut Canvas, centre: Point, unit: f32, rng: &mut Rng) {
+    let (mut spot, radius) = (Shapes::default(), unit * rng.between(1.0, 5.0));
+    face.fill(spot.dot(centre, radius), [1.0; 3], rng.between(0.25, 0.7), (radius * 0.3).min(8.0));
+}
+
+/// One that was left in, seen from above and out of focus.
+fn add_pin(face: &mut Canvas, foot: Point, unit: f32, rng: &mut Rng) {
+    let top = foot + Point::towards(rng.between(-3.2, 3.2)) * (unit * rng.between(0.5, 5.0));
+    let shaft = Shapes::default().polyline(&[foot, top]).stroked(unit * rng.between(0.1, 0.3));
+    face.fill(&shaft, [rng.between(0.05, 0.6); 3], 0.9, (unit * 0.04).min(2.0));
+}
+
 /// Ink that has spread, clogged, broken up or faded.
 fn worn(cover: Plane, wear: f32, unit: f32, rng: &mut Rng) -> Plane {
     if wear == 0.0 {
@@ -160,11 +194,13 @@ fn worn(cover: Plane, wear: f32, unit: f32, rng: &mut Rng) -> Plane {
     let (ragged, uneven) = (wear * rng.between(0.2, 1.0), wear * rng.between(0.0, 0.6));
     let grain = textures::noise(size, unit * rng.between(0.06, 0.18), rng);
     let edge = rng.between(0.8, 2.0) / level;
+    // Metal type squeezes the ink from the middle of a stroke to its rims.
+    let squeeze = if rng.chance(0.2) { wear * rng.between(0.2, 0.55) } else { 0.0 };
     spread.with(&grain, |ink, grain| ink * (1.0 + ragged * 0.75 * grain)).with(
         &pressure,
         |ink, pressure| {
-            let ink = ((ink * (1.0 + uneven * pressure) - level) * edge + 0.5).clamp(0.0, 1.0);
-            faded(ink, pressure)
+            let depth = (ink * (1.0 + uneven * pressure) - level) * edge + 0.5;
+            faded(depth.clamp(0.0, 1.0) - squeeze * (depth - 1.0).clamp(0.0, 1.0), pressure)
         },
     )
 }

@@ -52,6 +52,9 @@ pub fn ground(size: (usize, usize), unit: f32, rng: &mut Rng) -> Canvas {
             rng,
         );
     }
+    if rng.chance(0.35) {
+        add_pits(&mut canvas, unit, rng);
+    }
     if rng.chance(0.55) {
         let (level, depth) = (rng.between(-0.1, 0.8), rng.scale_between(0.3, 2.0));
         let patches = textures::noise(size, longest * rng.between(0.1, 0.4), rng);
@@ -74,6 +77,31 @@ pub fn ground(size: (usize, usize), unit: f32, rng: &mut Rng) -> Canvas {
     }
     canvas.fill(&holes, [0.12, 0.1, 0.08], rng.between(0.3, 0.9), 0.0);
     canvas
+}
+
+/// The relief of foam, cork or plaster under a light from one side, with its pores and cracks.
+fn add_pits(canvas: &mut Canvas, unit: f32, rng: &mut Rng) {
+    let (size, grain) = (canvas.size(), (unit * rng.scale_between(0.12, 0.5)).max(1.2));
+    let coarse = textures::noise(size, grain * 2.7, rng);
+    let relief = textures::noise(size, grain, rng).with(&coarse, |fine, coarse| fine + coarse);
+    let step = grain.ceil() as usize / 2 * *rng.pick(&[1, size.0, size.0 + 1]);
+    let mut lit = relief.clone();
+    lit.values.rotate_left(step % relief.values.len());
+    canvas.shade(&lit.with(&relief, |near, here| near - here), rng.between(0.03, 0.2));
+    let (level, depth) = (rng.between(0.5, 1.2), rng.between(0.4, 2.0));
+    let pores = relief.map(|height| ((height - level) * depth).clamp(0.0, 0.85));
+    canvas.paint(canvas.whole(), &pores, tinted([0.25, 0.21, 0.15], 0.03, rng));
+    let mut cracks = Shapes::default();
+    for _ in 0..*rng.pick(&[0, 2, 8, 25]) {
+        let mut at = Point::new(rng.f32() * size.0 as f32, rng.f32() * size.1 as f32);
+        let heading = rng.between(-3.2, 3.2);
+        cracks.polyline(&[0; 6].map(|_| {
+            at = at + Point::towards(heading + rng.jitter(0.7)) * (unit * rng.f32());
+            at
+        }));
+    }
+    let cracks = cracks.stroked(unit * rng.between(0.08, 0.5));
+    canvas.fill(&cracks, [0.22, 0.17, 0.1], rng.between(0.15, 0.6), (unit * 0.1).min(2.0));
 }
 
 /// The worn wall of a tray or block along one side of `panel`: a strip with grain and chips.

@@ -62,10 +62,13 @@ fn arrange(cards: &[Card], rng: &mut Rng) -> Vec<Pose> {
 /// Poses in one column, edge to edge, as labels lie that were pushed off a pin together.
 fn stack(cards: &[Card], rng: &mut Rng) -> Vec<Pose> {
     let (mut bottom, flush) = (0.0, *rng.pick(&[0.0, 0.5, 0.5, -0.5]));
+    // A strip of ground between two labels can pass for a third.
+    let (touching, widest_gap) = if rng.chance(0.6) { (0.75, 1.0) } else { (0.2, 3.5) };
     let pose = |card: &Card| {
         let (scale, angle) = (rng.jitter(0.08).exp(), rng.jitter(0.012));
         let (width, height) = (card.extent.width() * scale, card.extent.height() * scale);
-        bottom += height + if rng.chance(0.75) { rng.between(-0.15, 0.25) } else { rng.f32() };
+        let gap = if rng.chance(touching) { -0.15..0.25 } else { 0.0..widest_gap };
+        bottom += height + rng.between(gap.start, gap.end);
         let centre = Point::new(flush * width + rng.jitter(0.3), bottom - height / 2.0);
         Pose { centre, angle, scale }
     };
@@ -87,7 +90,7 @@ impl Generator {
     /// A specimen's labels among the other things that such photos show.
     pub fn layout(&self, size: (usize, usize), rng: &mut Rng) -> Photo {
         let count = *rng.pick(&[0, 1, 1, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 5, 5, 5, 6, 6, 7, 9, 12]);
-        let stacked = rng.chance(0.35);
+        let stacked = rng.chance(0.42);
         let count = if stacked { rng.usize(2..=4) } else { count };
         let mut cards: Vec<Card> = (0..count).map(|_| self.label(rng)).collect();
         // Labels of one stock, edge to edge, are the hardest to tell apart.
@@ -111,7 +114,10 @@ impl Generator {
         let group = footprints.reduce(Rect::union).unwrap_or(Rect::new(0.0, 0.0, 30.0, 30.0));
         let fill = if rng.chance(0.3) { rng.between(0.85, 1.06) } else { rng.between(0.3, 0.9) };
         let fitting = (frame.x1 / group.width()).min(frame.y1 / group.height());
-        let unit = if fill < 0.85 {
+        let is_sheet = fill < 0.85 && rng.chance(0.1);
+        let unit = if is_sheet {
+            (fill * fitting).min(frame.y1 * rng.between(0.007, 0.02))
+        } else if fill < 0.85 {
             (fill * fitting).min(frame.y1 * rng.between(0.02, 0.07))
         } else {
             fill * fitting
@@ -122,6 +128,10 @@ impl Generator {
                 - group.origin() * unit;
 
         let mut scene = Scene::on(ground(size, unit, rng), rng);
+        for _ in 0..if is_sheet { rng.u8(..4) } else { 0 } {
+            let centre = frame.centre() + Point::new(rng.jitter(0.2), rng.jitter(0.2)) * frame.y1;
+            props::plant(&mut scene.canvas, centre, frame.y1 * rng.between(0.2, 0.5), rng);
+        }
         self.add_props(&mut scene, group.scaled(unit).shifted(shift), rng);
         let mut order: Vec<usize> = (0..cards.len()).collect();
         rng.shuffle(&mut order);
@@ -186,7 +196,10 @@ impl Generator {
             [Point::new(0.0, -1.0), Point::new(0.0, 1.0), Point::new(*rng.pick(&[-1.0, 1.0]), 0.0)]
         {
             if rng.chance(0.3) {
-                let other = self.label(rng);
+                let mut other = self.label(rng);
+                if rng.chance(0.4) && card.paper.iter().all(|&channel| channel > 0.55) {
+                    other.paper = tinted(card.paper, 0.008, rng);
+                }
                 let reach = |a: f32, b: f32, gap: f32| (a + b) / 2.0 + gap;
                 let gap = rng.between(-0.6, 0.5);
                 let offset = Point::new(
@@ -219,8 +232,8 @@ impl Generator {
         // Clean lines are learnt early, so more of these are pierced and worn than real ones are.
         for line in &card.lines {
             if rng.chance(0.35) {
-                let at =
-                    Point::new(line.place.width * rng.between(-0.5, 0.5), rng.between(-0.8, 0.8));
+                let along = (line.place.width + 1.6) * rng.between(-0.5, 0.5);
+                let at = Point::new(along, rng.between(-0.8, 0.8));
                 card.pin_holes.push((line.place.at(at), rng.between(0.1, 0.27)));
             }
         }

@@ -27,6 +27,20 @@ pub struct Photo {
 }
 
 impl Photo {
+    /// A photo that a person has boxed, with under 256 boxes.
+    pub fn of_boxes(image: RgbImage, boxes: impl Iterator<Item = (Class, Rect)>) -> Self {
+        let (frame, width) = (Rect::of_size(image.dimensions()), image.width() as usize);
+        let (mut objects, mut owners) = (vec![], vec![0; image.len() / 3]);
+        for (class, rect) in boxes.filter(|(_, rect)| rect.intersection(frame).area() > 0.0) {
+            let (place, seen) = (rect.into(), rect.intersection(frame));
+            objects.push(Object { class, place, visible: Some(seen), lines: vec![], code: None });
+            let [x0, y0, x1, y1] =
+                [seen.x0, seen.y0, seen.x1, seen.y1].map(|edge| edge.round() as usize);
+            (y0..y1).for_each(|y| owners[y * width..][x0..x1].fill(objects.len() as u8));
+        }
+        Self { image, objects, owners }
+    }
+
     pub fn object_at(&self, point: Point) -> Option<usize> {
         let (width, height) = self.image.dimensions();
         let inside =

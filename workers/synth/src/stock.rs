@@ -63,11 +63,7 @@ pub fn any(mut design: Design, rng: &mut Rng) -> Card {
     let content = design.extent();
     let round =
         content.width() < 2.2 * content.height() && content.width() < 8.0 && rng.chance(0.35);
-    let mut card = if round {
-        disc(content, paper, rng)
-    } else {
-        slip(content, paper, &mut design.rules, rng)
-    };
+    let mut card = if round { disc(content, paper, rng) } else { slip(&mut design, paper, rng) };
     card.age = if design.modern { rng.f32() * 0.25 } else { rng.f32() };
 
     let press = match rng.f32() {
@@ -82,6 +78,14 @@ pub fn any(mut design: Design, rng: &mut Rng) -> Card {
     } else {
         rng.between(0.35, 1.25)
     };
+    if !design.modern && rng.chance(0.04) {
+        // The type bounced, or the sheet slipped.
+        let (slip, mut ghost) =
+            (Point::towards(rng.between(-3.2, 3.2)) * rng.between(0.04, 0.14), Shapes::default());
+        ghost.add(&design.text.printed, |point| point + slip);
+        let colour = [0, 1, 2].map(|channel| (press[channel] + paper[channel]) / 2.0);
+        card.inks.push(Ink { shapes: ghost, colour, wear: 1.2 });
+    }
     card.inks.push(Ink { shapes: design.text.printed, colour: press, wear });
     card.print(design.rules, press);
     card.print(design.modules, press);
@@ -104,7 +108,11 @@ pub fn any(mut design: Design, rng: &mut Rng) -> Card {
         );
         card.pin_holes.push((card.extent.centre() + reach, rng.scale_between(0.09, 0.29)));
     }
-    Card { lines: design.text.lines, code: design.code, ..card }
+    let mut card = Card { lines: design.text.lines, code: design.code, ..card };
+    if card.code.is_none() && rng.chance(0.12) {
+        card.bow(rng.between(-0.35, 0.35));
+    }
+    card
 }
 
 fn disc(content: Rect, paper: Colour, rng: &mut Rng) -> Card {
@@ -123,7 +131,8 @@ fn disc(content: Rect, paper: Colour, rng: &mut Rng) -> Card {
 }
 
 /// A rectangle cut by hand, close to the text or with room to spare, perhaps with a border.
-fn slip(content: Rect, paper: Colour, rules: &mut Shapes, rng: &mut Rng) -> Card {
+fn slip(design: &mut Design, paper: Colour, rng: &mut Rng) -> Card {
+    let content = design.extent();
     let room = rng.scale_between(0.12, 1.3);
     let mut margin = || {
         room * rng.between(0.1, 1.6) + if rng.chance(0.04) { rng.between(1.0, 6.0) } else { 0.0 }
@@ -137,7 +146,9 @@ fn slip(content: Rect, paper: Colour, rules: &mut Shapes, rng: &mut Rng) -> Card
     if rng.chance(0.24) {
         let border = extent.grown(0.15);
         extent = border.grown(rng.scale_between(0.08, 0.7));
-        add_border(rules, border, rng);
+        add_border(&mut design.rules, border, rng);
+    } else if design.code.is_none() && design.text.printed.bounds().is_some() && rng.chance(0.22) {
+        miscut(design, &mut extent, rng);
     }
     let crooked = rng.scale_between(0.02, 0.16);
     let corners = TurnedRect::from(extent)
@@ -157,6 +168,24 @@ fn slip(content: Rect, paper: Colour, rules: &mut Shapes, rng: &mut Rng) -> Card
     card.outline = Shapes::default();
     card.outline.polyline(&edge);
     card
+}
+
+/// Labels are cut from a sheet of copies. The scissors take the tops or tails of a line, or leave a
+/// sliver of the next copy.
+fn miscut(design: &mut Design, extent: &mut Rect, rng: &mut Rng) {
+    let (content, side) = (design.extent(), *rng.pick(&[-1.0, 1.0]));
+    let mut beyond = -rng.between(0.0, 0.25);
+    if rng.chance(0.4) {
+        let gap = rng.between(0.35, 0.9);
+        let (copy, shift) = (design.text.printed.clone(), side * (content.height() + gap));
+        design.text.printed.add(&copy, |point| point + Point::new(0.0, shift));
+        beyond = gap + rng.between(0.05, 0.35);
+    }
+    if side < 0.0 {
+        extent.y0 = content.y0 - beyond;
+    } else {
+        extent.y1 = content.y1 + beyond;
+    }
 }
 
 fn add_border(rules: &mut Shapes, border: Rect, rng: &mut Rng) {

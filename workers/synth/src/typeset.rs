@@ -18,6 +18,8 @@ const WIDE_GAP: f32 = 2.2;
 pub struct Style<'a> {
     fonts: &'a Fonts,
     font: &'a Font,
+    /// A writer's letters are no one font's, so some come from here.
+    borrowed: Option<(&'a Font, u64)>,
     pub by_hand: bool,
     pub size: f32,
     stretch: f32,
@@ -38,6 +40,7 @@ impl<'a> Style<'a> {
         Self {
             fonts,
             font: fonts.choose(family, rng),
+            borrowed: None,
             by_hand: family == Family::Hand,
             size: 1.0,
             stretch: 1.0,
@@ -73,8 +76,9 @@ impl<'a> Style<'a> {
                 style.tracking = rng.between(-0.1, 0.05);
             }
             Family::Hand => {
-                style.unsteadiness = rng.between(0.03, 0.09);
-                style.slant = rng.between(-0.15, 0.4);
+                style.unsteadiness = rng.between(0.03, 0.11);
+                style.slant = rng.between(-0.15, 0.45);
+                style.borrowed = rng.bool().then(|| (fonts.choose(family, rng), rng.u64(..)));
                 style.stretch *= 1.1;
             }
         }
@@ -86,7 +90,8 @@ impl<'a> Style<'a> {
             return Some(sex_sign(character, rng));
         }
         let drawn_as = if character == '1' && self.l_for_one { 'l' } else { character };
-        self.fonts.glyph(self.font, drawn_as).cloned()
+        let borrowed = self.borrowed.filter(|(_, which)| which >> (character as u32 % 64) & 1 == 1);
+        self.fonts.glyph(borrowed.map_or(self.font, |(font, _)| font), drawn_as).cloned()
     }
 }
 
