@@ -65,7 +65,7 @@ pub fn serve_if_stand_in() -> Option<ExitCode> {
 fn delays(photos: &Photos) -> anyhow::Result<[f64; 4]> {
     let assets = Assets::new(Some(MODELS.clone()), true, &|_| ());
     assets.load_runtime()?;
-    let tools = &mut Tools::new(assets.models(Some(assets.second_reader()?))?.into());
+    let tools = &mut Tools::new(assets.models(Some(assets.second_reader(false)?))?.into());
     tools.try_out(Stage::Detect)?;
     let (files, mut sums) = (&photos.files[..photos.files.len().min(200)], [0.0; 4]);
     for file in files {

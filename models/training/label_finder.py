@@ -2,9 +2,12 @@
 
 import timm
 import torch
-from recipe import Batch, Merge, Residual, conv, run
+from feed import Batch
+from layers import Merge, Residual, conv
+from recipe import Recipe, run
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
+from variations import relit
 
 
 class LabelFinder(nn.Module):
@@ -50,5 +53,7 @@ def losses(output: Tensor, batch: Batch) -> dict[str, Tensor]:
     }
 
 
+RECIPE = Recipe("label-finder", LabelFinder, relit, losses, batch_size=8)
+
 if __name__ == "__main__":
-    run("label-finder", LabelFinder(), losses, batch_size=8)
+    run(RECIPE)

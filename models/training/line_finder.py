@@ -1,9 +1,12 @@
 """The line finder: a small U-shaped network over one label's crop."""
 
 import torch
-from recipe import Batch, Merge, Residual, conv, run
+from feed import Batch
+from layers import Merge, Residual, conv
+from recipe import Recipe, run
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, pixel_shuffle
+from variations import relit
 
 # Line core, code, own paper, log height, then cosine and sine of the angle and of twice the angle.
 MAPS = 8
@@ -47,5 +50,7 @@ def losses(output: Tensor, batch: Batch) -> dict[str, Tensor]:
     }
 
 
+RECIPE = Recipe("line-finder", LineFinder, relit, losses, batch_size=12)
+
 if __name__ == "__main__":
-    run("line-finder", LineFinder(), losses, batch_size=12)
+    run(RECIPE)

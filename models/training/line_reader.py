@@ -1,9 +1,12 @@
 """The line reader: convolutions down to one row, then along it, trained with CTC."""
 
 import torch
-from recipe import Batch, Residual, conv, run
+from feed import Batch
+from layers import Residual, conv
+from recipe import Recipe, run
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, ctc_loss
+from variations import rewritten
 
 # The blank and the alphabet in workers/imaging/src/inputs.rs.
 CLASSES = 1 + 156
@@ -50,5 +53,7 @@ def losses(output: Tensor, batch: Batch) -> dict[str, Tensor]:
     }
 
 
+RECIPE = Recipe("line-reader", LineReader, rewritten, losses, batch_size=32)
+
 if __name__ == "__main__":
-    run("line-reader", LineReader(), losses, batch_size=32)
+    run(RECIPE)

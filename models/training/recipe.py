@@ -1,69 +1,33 @@
-"""What the three recipes share: the data stream, the training loop and the int8 export."""
+"""What the three recipes share: their options and the training loop."""
 
 import argparse
-import os
-import subprocess
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import islice
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-import safetensors.torch
 import torch
+from export import export
+from feed import Batch, fresh, pixels, pooled
 from restore import restore
 from torch import Tensor, nn
 
-# ONNX Runtime reports to Microsoft unless this is set before it loads.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-from onnxruntime import quantization
-
-Batch = dict[str, Tensor]
-Losses = Callable[[Tensor, Batch], dict[str, Tensor]]
-Size = int | tuple[int, int]
-
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 # Where the processor lacks bfloat16, PyTorch emulates it some ten times slower than float32.
-PRECISION = torch.bfloat16 if torch.ops.mkldnn._is_mkldnn_bf16_supported() else torch.float32
+HAS_BFLOAT16 = DEVICE == "cuda" or torch.ops.mkldnn._is_mkldnn_bf16_supported()
+PRECISION = torch.bfloat16 if HAS_BFLOAT16 else torch.float32
+# A GPU takes batches this many times as large.
+GPU_BATCHES = 8
 
 
-def conv(inputs: int, outputs: int, stride: Size = 1, kernel: Size = 3, gap: int = 1) -> nn.Module:
-    rows, columns = (kernel, kernel) if isinstance(kernel, int) else kernel
-    padding = ((rows - 1) // 2 * gap, (columns - 1) // 2 * gap)
-    layer = nn.Conv2d(inputs, outputs, kernel, stride, padding, gap, bias=False)
-    return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
-
-
-class Residual(nn.Sequential):
-    def forward(self, features: Tensor) -> Tensor:
-        return features + super().forward(features)
-
-
-class Merge(nn.Module):
-    """Brings coarse features up to the next finer ones."""
-
-    def __init__(self, coarse: int, fine: int, outputs: int) -> None:
-        super().__init__()
-        self.coarse = conv(coarse, outputs, kernel=1)
-        self.fine = nn.Identity() if fine == outputs else conv(fine, outputs, kernel=1)
-        self.mix = conv(outputs, outputs)
-
-    def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
-        doubled = nn.functional.interpolate(self.coarse(coarse), scale_factor=2.0)
-        return self.mix(doubled + self.fine(fine))
-
-
-def pixels(batch: Batch) -> Tensor:
-    return batch["image"].permute(0, 3, 1, 2).float() / 255
-
-
-def batches(name: str, size: int, seed: int, options: argparse.Namespace) -> Iterator[Batch]:
-    command = [options.generator, name, options.material, f"--batch={size}", f"--seed={seed}"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as generator:
-        assert generator.stdout
-        while length := int.from_bytes(generator.stdout.read(8), "little"):
-            yield safetensors.torch.load(generator.stdout.read(length))
+@dataclass
+class Recipe:
+    name: str
+    network: Callable[[], nn.Module]
+    vary: Callable[[Batch], Tensor]
+    losses: Callable[[Tensor, Batch], dict[str, Tensor]]
+    batch_size: int
 
 
 class Muon(torch.optim.Optimizer):
@@ -100,9 +64,10 @@ def optimisers(model: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
 
 
 def train(
-    model: nn.Module, losses: Losses, data: Iterator[Batch], options: argparse.Namespace
+    model: nn.Module, recipe: Recipe, data: Iterator[Batch], options: argparse.Namespace
 ) -> None:
     """Train for a set time, at a rate that holds for two fifths of it and then falls to zero."""
+    model.to(DEVICE, memory_format=torch.channels_last)
     steppers = optimisers(model, options.rate)
     start = reported = time.monotonic()
     recent, seen = defaultdict(list), 0
@@ -110,9 +75,10 @@ def train(
         done = (time.monotonic() - start) / (60 * options.minutes)
         if done >= 1:
             break
-        with torch.autocast("cpu", enabled=torch.bfloat16 == PRECISION):
-            output = model(pixels(batch))
-        parts = losses(output.float(), batch)
+        images = recipe.vary(batch).contiguous(memory_format=torch.channels_last)
+        with torch.autocast(DEVICE, PRECISION, enabled=HAS_BFLOAT16):
+            output = model(images)
+        parts = recipe.losses(output.float(), batch)
         torch.stack(list(parts.values())).sum().backward()
         nn.utils.clip_grad_norm_(model.parameters(), 5.0)
         for stepper in steppers:
@@ -122,68 +88,38 @@ def train(
             stepper.zero_grad()
         seen += len(output)
         for name, part in parts.items():
-            recent[name].append(part.item())
+            recent[name].append(part.detach())
         if time.monotonic() - reported > 60:
-            means = " ".join(f"{name} {np.mean(values):.4f}" for name, values in recent.items())
-            print(f"{done:.0%} {seen} samples: {means}", flush=True)
+            means = (f"{name} {torch.stack(values).mean():.4f}" for name, values in recent.items())
+            print(f"{recipe.name} {done:.0%} {seen} samples: {' '.join(means)}", flush=True)
             torch.save(model.state_dict(), options.checkpoint)
             recent, reported = defaultdict(list), time.monotonic()
-    torch.save(model.state_dict(), options.checkpoint)
+    torch.save(model.to("cpu").state_dict(), options.checkpoint)
 
 
-class Calibration(quantization.CalibrationDataReader):
-    def __init__(self, data: Iterator[Batch]) -> None:
-        self.feeds = ({"image": pixels(batch).contiguous().numpy()} for batch in islice(data, 48))
-
-    def get_next(self) -> dict[str, np.ndarray] | None:
-        return next(self.feeds, None)
-
-
-def export(model: nn.Module, data: Iterator[Batch], out: Path) -> None:
-    """Write the model in int8, all but its last layer, whose outputs need their precision."""
-    with tempfile.TemporaryDirectory() as scratch:
-        floats = Path(scratch, "floats.onnx")
-        torch.onnx.export(
-            model.eval(),
-            (pixels(next(data))[:1],),
-            floats,
-            input_names=["image"],
-            output_names=["output"],
-            dynamic_axes={"image": {0: "batch", 2: "height", 3: "width"}},
-            opset_version=17,
-            dynamo=False,
-        )
-        quantization.quantize_static(
-            floats,
-            out,
-            Calibration(data),
-            per_channel=True,
-            # Seven-bit weights cannot overflow on processors without VNNI.
-            reduce_range=True,
-            activation_type=quantization.QuantType.QUInt8,
-            nodes_to_exclude=["/head/Conv"],
-            extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.1},
-        )
-
-
-def run(name: str, model: nn.Module, losses: Losses, batch_size: int) -> None:
+def run(recipe: Recipe, arguments: list[str] | None = None) -> None:
+    name, size = recipe.name, recipe.batch_size
     parser = argparse.ArgumentParser(description=f"Train and export the {name}.")
     parser.add_argument("material", help="the folder of fonts and words")
     parser.add_argument("--minutes", type=float, required=True, help="0 only exports")
+    parser.add_argument("--own", help="a folder of a museum's own examples, to mix in")
     parser.add_argument("--rate", type=float, default=1.0, help="scales the learning rates")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--generators", type=int, default=4, help="processes that feed a GPU")
     parser.add_argument("--generator", default="target/release/examples/training_data")
     parser.add_argument("--checkpoint", type=Path, default=Path(f"target/{name}.pt"))
     parser.add_argument("--out", type=Path, default=Path(f"models/{name}.onnx"))
     parser.add_argument("--start", type=Path, help="an exported model, used without a checkpoint")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     torch.set_num_threads(options.threads)
+    model = recipe.network()
     if options.checkpoint.exists():
-        model.load_state_dict(torch.load(options.checkpoint))
+        model.load_state_dict(torch.load(options.checkpoint, map_location="cpu"))
     elif options.start:
-        restore(model, options.start, pixels(next(batches(name, 4 * batch_size, 0, options))))
-    if options.minutes:
-        model.to(memory_format=torch.channels_last)
-        train(model, losses, batches(name, batch_size, options.seed, options), options)
-    export(model, batches(name, 2, 0, options), options.out)
+        restore(model, options.start, pixels(next(fresh(name, 4 * size, 0, options))))
+    if options.minutes and DEVICE == "cuda":
+        train(model, recipe, pooled(name, size * GPU_BATCHES, options), options)
+    elif options.minutes:
+        train(model, recipe, fresh(name, size, options.seed, options), options)
+    export(model, fresh(name, 2, 0, options), options.out)

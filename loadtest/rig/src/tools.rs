@@ -84,21 +84,33 @@ pub static NATS: LazyLock<PathBuf> = LazyLock::new(|| {
     })
 });
 
-/// Runs the unpacked browser with the libraries and fonts that were unpacked with it.
-const CHROMIUM_SCRIPT: &str = r#"#!/bin/sh
+const WITH_OWN_LIBRARIES: &str = r#"#!/bin/sh
 root=$(dirname "$0")
-echo "<fontconfig><dir>$root/usr/share/fonts</dir><cachedir>$root/fonts</cachedir></fontconfig>" > "$root/fonts.conf"
 libraries=$(printf '%s:' "$root"/lib/*-linux-gnu "$root"/usr/lib/*-linux-gnu "$root"/usr/lib/*-linux-gnu/*/)
-FONTCONFIG_FILE="$root/fonts.conf" LD_LIBRARY_PATH="${libraries%:}" exec "$root/usr/lib/chromium/chromium" "$@"
+export LD_LIBRARY_PATH="${libraries%:}"
 "#;
 
-static CHROMIUM: LazyLock<PathBuf> = LazyLock::new(|| {
-    server("chromium", "chromium", |folder| {
-        unpack_from_debian(&["chromium", "fonts-dejavu-core"], folder);
-        fs::write(folder.join("script"), CHROMIUM_SCRIPT).unwrap();
-        finish(Command::new("install").args(["script", "chromium"]).current_dir(folder), 0);
+/// A program of Debian's, which `script` starts with the libraries that were unpacked with it.
+fn wrapped(program: &str, packages: &[&str], script: &str) -> PathBuf {
+    server(program, program, |folder| {
+        unpack_from_debian(packages, folder);
+        fs::write(folder.join("script"), [WITH_OWN_LIBRARIES, script].concat()).unwrap();
+        finish(Command::new("install").args(["script", program]).current_dir(folder), 0);
     })
+}
+
+static CHROMIUM: LazyLock<PathBuf> = LazyLock::new(|| {
+    let script = r#"
+echo "<fontconfig><dir>$root/usr/share/fonts</dir><cachedir>$root/fonts</cachedir></fontconfig>" > "$root/fonts.conf"
+FONTCONFIG_FILE="$root/fonts.conf" exec "$root/usr/lib/chromium/chromium" "$@"
+"#;
+    wrapped("chromium", &["chromium", "fonts-dejavu-core"], script)
 });
+
+pub fn tesseract() -> PathBuf {
+    let script = r#"TESSDATA_PREFIX=$(echo "$root"/usr/share/tesseract-ocr/*/tessdata) exec "$root/usr/bin/tesseract" "$@""#;
+    wrapped("tesseract", &["tesseract-ocr", "tesseract-ocr-eng"], script)
+}
 
 /// A program on the PATH, or else from this package of conda-forge.
 pub fn from_conda(program: &str, package: &str) -> PathBuf {

@@ -6,6 +6,7 @@ use pinscribe_proto::act::Deed;
 use pinscribe_proto::{Act, Determination, Export, Filing, Scope, Sighting, Withdrawal};
 
 use crate::decisions::Decisions;
+use crate::opinions::Opinions;
 use crate::{Catalogue, Error, Result, manifest};
 
 pub type Cells = BTreeMap<String, String>;
@@ -20,6 +21,7 @@ pub struct Journal {
     /// With their times. The first has the number 1.
     pub exports: Vec<(i64, Export)>,
     pub decisions: Decisions,
+    pub opinions: Opinions,
     /// The latest for each invertebrate, by its id.
     pub determinations: HashMap<String, Determined>,
 }
@@ -69,6 +71,7 @@ impl Journal {
             }
             Deed::Decision(decision) => self.decisions.add(decision, act.person, act.time),
             Deed::Judgement(judgement) => self.decisions.judge(&judgement),
+            Deed::Opinion(opinion) => self.opinions.add(opinion),
             Deed::Export(export) => self.exports.push((act.time, export)),
             Deed::Determination(what) => {
                 let determined = Determined { what, person: act.person, act: self.acts };

@@ -18,6 +18,7 @@ mod journal;
 mod ledger;
 pub mod manifest;
 pub mod merge;
+pub mod opinions;
 pub mod profile;
 pub mod publish;
 pub mod specimens;

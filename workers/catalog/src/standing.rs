@@ -1,12 +1,13 @@
 //! What a label is taken to say, after clustering and review, and whether it needs a person.
 
 use chrono::DateTime;
-use pinscribe_proto::{Covered, Flag, Label, Script, Verdict, plain_name};
+use pinscribe_proto::{Covered, Flag, Label, Opinion, Script, Verdict, plain_name};
 use pinscribe_text::cluster::{Agreement, Clustering, Member, Transcript};
 use pinscribe_text::labels::is_mere_doubt;
 use serde::Serialize;
 
 use crate::decisions::{Decisions, Made, Precedent, Ruling};
+use crate::opinions::{Opinions, agree};
 
 pub const ILLEGIBLE: &str = "[illegible]";
 
@@ -38,6 +39,11 @@ pub struct Standing<'a> {
     /// The label whose decisions hold for this one.
     #[serde(skip)]
     pub decided_label: Option<&'a str>,
+    /// The consensus of which it is a whole, printed copy.
+    #[serde(skip)]
+    pub copy_of: Option<&'a str>,
+    #[serde(skip)]
+    pub opinions: Vec<&'a Opinion>,
 }
 
 fn code(label: &Label) -> &str {
@@ -121,16 +127,14 @@ impl<'a> Standing<'a> {
         let flags = flags.map(|flag| plain_name(flag.as_str_name())).collect();
         let mut standing = Self::new(clustering, amended(label, &ruling, decided), flags);
         standing.text = &label.text;
+        let is_copy = standing.member.is_some_and(|member| member.agreement != Agreement::Differs);
+        standing.copy_of = (is_copy && may_inherit(label, &ruling)).then_some(standing.consensus);
         if decided.is_none() {
-            let is_copy =
-                standing.member.is_some_and(|member| member.agreement != Agreement::Differs);
             match decisions
                 .precedent(standing.consensus)
                 .or_else(|| decisions.precedent(&label.text))
             {
-                Some(Precedent::Inherit(made, covered))
-                    if is_copy && may_inherit(label, &ruling) =>
-                {
+                Some(Precedent::Inherit(made, covered)) if standing.copy_of.is_some() => {
                     decided = Some((made, covered))
                 }
                 Some(Precedent::Warn(_)) => standing.flag("corrected_elsewhere"),
@@ -153,6 +157,25 @@ impl<'a> Standing<'a> {
             None => {}
         }
         standing
+    }
+
+    /// An engine that agrees lifts mere doubt. One that differs changes nothing unless it is
+    /// `preferred`, and then the label stays in review.
+    pub(crate) fn heed(&mut self, opinions: &'a Opinions, label: &Label, preferred: &str) {
+        self.opinions = opinions.on(label, self.copy_of);
+        if self.review.is_some() || !self.needs_review {
+            return;
+        }
+        let said = self.opinions.iter().copied().filter(|opinion| !opinion.text.is_empty());
+        let (agreeing, differing): (Vec<&Opinion>, Vec<&Opinion>) =
+            said.partition(|opinion| agree(&opinion.text, self.consensus));
+        if let Some(opinion) = differing.into_iter().find(|opinion| opinion.engine == preferred) {
+            self.consensus = &opinion.text;
+            self.flag("read_by_engine");
+        } else if !agreeing.is_empty() && self.copy_of.is_some() {
+            self.flags.retain(|flag| !is_mere_doubt(flag));
+            self.needs_review = !self.flags.is_empty();
+        }
     }
 
     fn settle(&mut self, made: &'a Made, covered: &'a Covered, is_own: bool) {
@@ -191,6 +214,8 @@ impl<'a> Standing<'a> {
             text,
             member,
             decided_label: None,
+            copy_of: None,
+            opinions: vec![],
         };
         match member {
             Some(Member { agreement: Agreement::Differs, .. }) => {

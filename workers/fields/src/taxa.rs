@@ -54,6 +54,11 @@ fn kingdom(genus: &str) -> Option<Kingdom> {
     }
 }
 
+/// The word is in lower case.
+pub fn is_genus(word: &str) -> bool {
+    kingdom(word).is_some()
+}
+
 /// What may be a scientific name. Its context decides.
 pub struct Candidate {
     pub name: Name,

@@ -131,7 +131,7 @@ fn models(stage: Stage, options: &ModelOptions) -> Result<Models> {
     let assets = options.assets(&|message| tracing::info!("{message}"));
     options.load_runtime(&assets)?;
     let second_reader = (stage == Stage::Ocr && !options.no_second_reader)
-        .then(|| assets.second_reader())
+        .then(|| assets.second_reader(options.thorough))
         .transpose()
         .context("the second reader is missing; run `pinscribe fetch`, or set no_second_reader")?;
     assets.models(second_reader)

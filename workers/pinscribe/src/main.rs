@@ -1,6 +1,7 @@
 //! The command line.
 
 mod biomass;
+mod consult;
 mod evaluate;
 mod place;
 mod progress;
@@ -41,6 +42,8 @@ enum Command {
     Run(Box<run::Options>),
     /// Review labels and records in a browser
     Review(Box<review::Options>),
+    /// Ask Tesseract, Google Cloud Vision or a vision model about the labels in doubt
+    Consult(Box<consult::Options>),
     /// Read the scale of photos from their rulers, and keep reference rulers
     #[command(subcommand)]
     Scale(Box<scale::Command>),
@@ -103,6 +106,7 @@ fn execute(command: Command) -> Result<ExitCode> {
             return execute(CommandLine::parse_from::<_, PathBuf>(arguments).command);
         }
         Command::Review(options) => runtime()?.block_on(review::run(*options))?,
+        Command::Consult(options) => return runtime()?.block_on(consult::run(*options)),
         Command::Scale(command) => return runtime()?.block_on(scale::run(*command)),
         Command::Taxa(command) => return runtime()?.block_on(taxa::run(*command)),
         Command::Biomass(command) => runtime()?.block_on(biomass::run(command))?,
@@ -122,7 +126,7 @@ fn execute(command: Command) -> Result<ExitCode> {
                 assets.fetch_backbone(USUAL_BACKBONE)?;
             }
             assets
-                .second_reader()
+                .second_reader(false)
                 .context("ONNX Runtime is in place, but the second reader is not")?;
             say(&format!("all is in {}", assets.folder().display()));
         }

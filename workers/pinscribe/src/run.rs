@@ -77,7 +77,13 @@ pub fn load_models(options: &ModelOptions, reads: bool) -> Result<Models> {
     let do_without =
         |cause: &anyhow::Error| say(&format!("going on with the built-in reader alone: {cause:#}"));
     let is_wanted = reads && !options.no_second_reader;
-    assets.models(is_wanted.then(|| assets.second_reader().inspect_err(do_without).ok()).flatten())
+    let second_reader = match is_wanted.then(|| assets.second_reader(options.thorough)) {
+        Some(Err(cause)) if options.thorough => {
+            return Err(cause.context("--thorough needs the second reader"));
+        }
+        fetched => fetched.and_then(|files| files.inspect_err(do_without).ok()),
+    };
+    assets.models(second_reader)
 }
 
 pub fn run(options: Options) -> Result<ExitCode> {

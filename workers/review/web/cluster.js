@@ -78,7 +78,9 @@ function otherMembers(item, select) {
 
 export function clusterView(item, flow) {
   const proposal = item.pending?.is_waiting && item.pending;
-  const draft = { role: "", fields: {}, mergesWith: null, parsed: item.fields, suggestions: item.elsewhere ? [item.elsewhere] : [] };
+  const offered = (more, shown) => [...new Set([item.elsewhere, ...item.opinions.map(({ text }) => text), ...more])].filter((text) => text && text !== shown);
+  const enginesOf = (text) => item.opinions.filter((opinion) => opinion.text === text).map(({ engine }) => [" ", chip(engine, "plain")]).flat();
+  const draft = { role: "", fields: {}, mergesWith: null, parsed: item.fields, suggestions: offered([], item.text) };
   const startText = proposal?.verdict === "text" ? proposal.text : item.review === "illegible" ? "" : item.text;
   const editor = h("textarea", { value: startText, "aria-label": "What the label says", spellcheck: "false", oninput: debounced(() => parse()) });
   const [banners, suggestions, panel] = [h("div.stack"), h("div"), h("div.card.stack")];
@@ -105,7 +107,7 @@ export function clusterView(item, flow) {
     });
     if (!parsed || turn !== parsing) return;
     draft.parsed = parsed;
-    draft.suggestions = [...new Set([item.elsewhere, ...parsed.suggestions])].filter((text) => text && text !== editor.value);
+    draft.suggestions = offered(parsed.suggestions, editor.value);
     keepingFocus(draw);
   }
 
@@ -134,7 +136,7 @@ export function clusterView(item, flow) {
       fieldTable(found, { questions, confirmed: said, quote: (term) => slice(text, found.spans[term]), set }),
       text && sourceText(text, found.spans));
     fill(suggestions, draft.suggestions.map((text, at) =>
-      h("button.suggestion", { onclick: () => write(text), tabindex: -1 }, !isChoosing && keyName(`${at + 1}`), " ", differences(oneLine(text), oneLine(editor.value)))));
+      h("button.suggestion", { onclick: () => write(text), tabindex: -1 }, !isChoosing && keyName(`${at + 1}`), " ", differences(oneLine(text), oneLine(editor.value)), enginesOf(text))));
     fill(banners,
       item.held_by && h("div.banner", `${item.held_by} has this open.`),
       item.pending && h("div.banner", described(item.pending)),

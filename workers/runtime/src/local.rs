@@ -156,12 +156,12 @@ impl Driver {
             .then_some((before, photo)))
     }
 
-    /// A result made with a second reader is not made again without one.
     fn is_current(&self, photo: &Photo) -> bool {
         let mut made_by = photo.recipe.clone().unwrap_or_default();
-        if !self.recipe.models.contains_key(Models::SECOND_READER_ROLE) {
-            made_by.models.remove(Models::SECOND_READER_ROLE);
-        }
+        made_by.models.retain(|role, _| {
+            self.recipe.models.contains_key(role)
+                || !Models::OPTIONAL_ROLES.contains(&role.as_str())
+        });
         made_by == self.recipe
     }
 

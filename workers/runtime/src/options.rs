@@ -114,6 +114,9 @@ pub struct ModelOptions {
     /// Read with the built-in models alone
     #[arg(long, value_parser = BoolishValueParser::new())]
     pub no_second_reader: bool,
+    /// Take several times as long over handwriting and doubtful lines
+    #[arg(long, value_parser = BoolishValueParser::new())]
+    pub thorough: bool,
     /// Download nothing
     #[arg(long, env = "PINSCRIBE_OFFLINE", value_parser = BoolishValueParser::new())]
     offline: bool,
@@ -131,6 +134,7 @@ impl ModelOptions {
     }
 
     pub fn load_runtime(&self, assets: &Assets) -> Result<()> {
+        ensure!(!(self.thorough && self.no_second_reader), "--thorough needs the second reader");
         assets.load_runtime()?;
         if self.gpu {
             pinscribe_vision::use_gpu()?;

@@ -7,6 +7,7 @@ use pinscribe_imaging::codec::{Encoded, encode_jpeg};
 use pinscribe_imaging::geometry::Rect;
 use pinscribe_imaging::resample::{cut, grey};
 use pinscribe_proto::Label;
+use pinscribe_vision::Reading;
 
 use crate::{Result, shapes};
 
@@ -14,11 +15,13 @@ use crate::{Result, shapes};
 pub struct Crop {
     pub(crate) colour: RgbImage,
     grey: OnceCell<GrayImage>,
+    /// Those of its lines, where they were found in this process.
+    pub(crate) readings: OnceCell<Vec<Reading>>,
 }
 
 impl Crop {
     pub fn decode(jpeg: &[u8]) -> Result<Self> {
-        Ok(Self { colour: Encoded::open(jpeg)?.decode(1.0)?, grey: OnceCell::new() })
+        Ok(Self { colour: Encoded::open(jpeg)?.decode(1.0)?, ..Self::default() })
     }
 
     pub(crate) fn grey(&self) -> &GrayImage {

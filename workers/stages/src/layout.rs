@@ -34,9 +34,11 @@ fn survey(tools: &mut Tools, crop: &Crop) -> Result<Layout> {
         found = tools.line_finder(|finder| finder.find_closely(&deepened(crop)))?;
     }
     let read = tools.line_reader(|reader| reader.read_upright(crop.grey(), found.lines))?;
-    let lines = read.into_iter().map(|(place, reading)| {
+    let (places, readings): (Vec<_>, _) = read.into_iter().unzip();
+    let readings = crop.readings.get_or_init(|| readings);
+    let lines = places.into_iter().zip(readings).map(|(place, reading)| {
         let (text, confidences) = text_and_confidences(&reading.characters);
-        let handwriting = reading.handwriting.into_iter().map(rounded).collect();
+        let handwriting = reading.handwriting.iter().copied().map(rounded).collect();
         Line { place: Some(shapes::turned_message(place)), text, confidences, handwriting }
     });
     Ok(Layout {

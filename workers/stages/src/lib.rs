@@ -66,7 +66,7 @@ pub fn run_all(
 pub fn needs_crop(stage: Stage, label: &Label) -> bool {
     match (stage, &label.layout) {
         (Stage::Orient, Some(_)) => false,
-        (Stage::Ocr, Some(layout)) => layout.lines.iter().any(ocr::wants_second_opinion),
+        (Stage::Ocr, Some(layout)) => layout.lines.iter().any(ocr::is_doubted),
         _ => true,
     }
 }

@@ -23,7 +23,9 @@ pub fn rewind(photo: &mut Photo, stage: Stage) {
         (photo.strips, photo.scale) = Default::default();
     }
     if stage <= Stage::Ocr {
-        models.remove(Models::SECOND_READER_ROLE);
+        for role in Models::OPTIONAL_ROLES.into_iter().chain([Models::WORDS_ROLE]) {
+            models.remove(role);
+        }
     }
     for label in &mut photo.labels {
         let kept = label.flags().filter(|&flag| flagged_by(flag, label) < stage);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use image::RgbImage;
 use pinscribe_catalog::ids;
+use pinscribe_fields::Lexicon;
 use pinscribe_imaging::geometry::Rect;
 use pinscribe_imaging::resample::grey;
 use pinscribe_proto::{Photo, Recipe, Stage};
@@ -13,7 +14,7 @@ use pinscribe_vision::{LabelFinder, LineFinder, LineReader, ModelError, SecondRe
 use crate::{Result, StageError};
 
 /// Raise it when a change of code changes results, so that stored photos are read again.
-const REVISION: u32 = 2;
+const REVISION: u32 = 3;
 
 pub struct ModelFile {
     /// Its name and the start of its hash.
@@ -49,6 +50,8 @@ impl ModelFile {
 pub struct SecondReaderFiles {
     pub model: ModelFile,
     pub inference_yml: Option<String>,
+    /// It sees every doubted line whole, and in several views.
+    pub is_thorough: bool,
 }
 
 pub struct Models {
@@ -56,10 +59,15 @@ pub struct Models {
     pub line_finder: ModelFile,
     pub line_reader: ModelFile,
     pub second_reader: Option<SecondReaderFiles>,
+    pub(crate) lexicon: Lexicon,
+    /// The museum's own words.
+    words: Option<ModelFile>,
 }
 
 impl Models {
-    pub const SECOND_READER_ROLE: &str = "second_reader";
+    /// A photo that was read with these is not read again for want of them.
+    pub const OPTIONAL_ROLES: [&str; 2] = ["second_reader", "thorough_reader"];
+    pub const WORDS_ROLE: &str = "words";
 
     pub fn built_in() -> Self {
         Self {
@@ -67,19 +75,29 @@ impl Models {
             line_finder: ModelFile::new("line-finder", built_in::LINE_FINDER.into()),
             line_reader: ModelFile::new("line-reader", built_in::LINE_READER.into()),
             second_reader: None,
+            lexicon: Lexicon::default(),
+            words: None,
         }
+    }
+
+    pub fn learn_words(&mut self, words: String) {
+        self.lexicon = Lexicon::new(&words);
+        self.words = Some(ModelFile::new(Self::WORDS_ROLE, words.into_bytes().into()));
     }
 
     fn used_by(&self, stage: Stage) -> Vec<(&'static str, &ModelFile)> {
         let layout = [("line_finder", &self.line_finder), ("line_reader", &self.line_reader)];
-        let second =
-            self.second_reader.iter().map(|files| (Self::SECOND_READER_ROLE, &files.model));
+        let second = self.second_reader.iter().flat_map(|files| {
+            let roles = Self::OPTIONAL_ROLES.into_iter().take(1 + usize::from(files.is_thorough));
+            roles.map(|role| (role, &files.model))
+        });
+        let words = self.words.iter().map(|file| (Self::WORDS_ROLE, file));
         match stage {
             Stage::Detect => {
                 [("label_finder", &self.label_finder)].into_iter().chain(layout).collect()
             }
             Stage::Classify | Stage::Orient => layout.into(),
-            Stage::Ocr => layout.into_iter().chain(second).collect(),
+            Stage::Ocr => layout.into_iter().chain(second).chain(words).collect(),
             _ => vec![],
         }
     }
@@ -142,7 +160,8 @@ impl Tools {
             let line = Rect::new(20.0, 24.0, 140.0, 40.0).into();
             self.line_finder(|finder| finder.find(&blank))?;
             let first = self.line_reader(|reader| reader.read(&grey(&blank), line))?;
-            self.second_reader(|reader| reader.reread(&blank, line, &first))?;
+            let passage = first.passage(line, 0..first.characters.len());
+            self.second_reader(|reader| reader.reread(&blank, &passage, &|_| 0.0))?;
         }
         Ok(())
     }
@@ -174,11 +193,9 @@ impl Tools {
         work: impl FnOnce(&mut SecondReader) -> Outcome<T>,
     ) -> Result<Option<T>> {
         let Some(files) = &self.models.second_reader else { return Ok(None) };
-        let load = |weights: &[u8]| SecondReader::new(weights, files.inference_yml.as_deref());
+        let load = |weights: &[u8]| {
+            SecondReader::new(weights, files.inference_yml.as_deref(), files.is_thorough)
+        };
         files.model.with(&mut self.second_reader, load, work).map(Some)
-    }
-
-    pub(crate) fn has_second_reader(&self) -> bool {
-        self.models.second_reader.is_some()
     }
 }

@@ -12,11 +12,15 @@ pub struct Character {
 }
 
 pub fn plain_form(character: char) -> char {
+    if character.is_ascii_alphanumeric() {
+        return character;
+    }
     let group = LOOKALIKES.iter().find(|group| group.contains(character));
     group.and_then(|group| group.chars().next()).unwrap_or(character)
 }
 
 /// The characters that are at all likely at one step. What is left over is the blank.
+#[derive(Clone)]
 struct Step(Vec<(char, f32)>);
 
 impl Step {
@@ -52,6 +56,14 @@ impl Lattice {
             Step(characters.filter(|&(_, probability)| probability > LEAST_PROBABILITY).collect())
         };
         Self(steps.map(step).collect())
+    }
+
+    pub fn steps(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn part(&self, steps: std::ops::Range<usize>) -> Self {
+        Self(self.0[steps].to_vec())
     }
 
     /// The likeliest character at each step, without repeats, each with the step of its peak.
@@ -113,6 +125,34 @@ impl Lattice {
             log_scale += total.ln();
         }
         (log_scale + paths.iter().rev().take(2).sum::<f64>().max(1e-300).ln()) as f32
+    }
+}
+
+/// What readers saw of the same words, with weights that add up to one. The built-in one is first.
+pub struct Evidence<'a>(pub Vec<(&'a Lattice, f32)>);
+
+impl<'a> Evidence<'a> {
+    /// The first counts `weight` times as much as all the second reader's `views`.
+    pub fn of_both((first, weight): (&'a Lattice, f32), views: &'a [Lattice]) -> Self {
+        let views = views.iter().map(|view| (view, 1.0 / views.len() as f32));
+        let all = [(first, weight)].into_iter().chain(views);
+        Self(all.map(|(lattice, own)| (lattice, own / (1.0 + weight))).collect())
+    }
+
+    pub fn log_likelihood<'b>(&self, text: impl Iterator<Item = &'b Character> + Clone) -> f32 {
+        let values = text.map(|character| character.value);
+        self.0.iter().map(|(lattice, weight)| weight * lattice.log_likelihood(values.clone())).sum()
+    }
+
+    /// The letters and figures that any reader gave a chance anywhere.
+    pub fn alphabet(&self) -> Vec<char> {
+        let seen = self.0.iter().flat_map(|(lattice, _)| &lattice.0).flat_map(|step| &step.0);
+        let seen =
+            seen.filter(|(value, probability)| value.is_alphanumeric() && *probability > 0.01);
+        let mut alphabet = Vec::from_iter(seen.map(|&(value, _)| value));
+        alphabet.sort_unstable();
+        alphabet.dedup();
+        alphabet
     }
 }
 

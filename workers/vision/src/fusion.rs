@@ -2,22 +2,20 @@
 
 use std::ops::Range;
 
-use crate::ctc::{Character, Lattice, plain_form};
+use crate::ctc::{Character, Evidence, Lattice, plain_form};
 
-/// `first` is the built-in reader, which counts `first_weight` times as much as `second`.
-/// It alone knows spaces and sex signs well.
-pub fn fuse(first: &Lattice, second: &Lattice, first_weight: f32) -> Vec<Character> {
-    let [(mut ours, our_spaces), (theirs, their_spaces)] = [first, second].map(without_spaces);
-    let mut spaces = our_spaces;
-    let score = |text: &[Character]| {
-        let values = || text.iter().map(|character| character.value);
-        first_weight * first.log_likelihood(values()) + second.log_likelihood(values())
-    };
+/// The built-in reader alone knows sex signs, and spaces too unless the words are `by_hand`.
+pub fn fuse(evidence: &Evidence, by_hand: bool) -> Vec<Character> {
+    let score = |text: &[Character]| evidence.log_likelihood(text.iter());
+    let mut readings = evidence.0.iter().map(|(lattice, _)| without_spaces(lattice));
+    let (mut ours, mut spaces) = readings.next().unwrap_or_default();
+    let likeliest = readings.max_by(|a, b| score(&a.0).total_cmp(&score(&b.0)));
+    let (theirs, their_spaces) = likeliest.unwrap_or_default();
     let (matches, differences) = align(&ours, &theirs);
     for (own, other) in matches {
         let (a, b) = (ours[own].confidence, theirs[other].confidence);
         ours[own].confidence = a.max(b).min(1.0 - (1.0 - a.min(b)) / 3.0);
-        spaces[own] |= their_spaces[other] && first_weight < 0.5;
+        spaces[own] |= their_spaces[other] && by_hand;
     }
     // From the end, so that earlier positions stay true as the text changes.
     for (own, other) in differences.into_iter().rev() {
@@ -36,7 +34,7 @@ pub fn fuse(first: &Lattice, second: &Lattice, first_weight: f32) -> Vec<Charact
             (ours, settled) = (changed, own.start..own.start + other.len());
         }
         // Readers that disagree are never sure, however clear the winner.
-        let confidence = 0.5 + 0.35 * (advantage.abs() / 8.0).tanh();
+        let confidence = 0.5 + 0.35 * (advantage.abs() / 4.0).tanh();
         let doubted = if settled.is_empty() {
             settled.start.saturating_sub(1)..settled.start.max(1)
         } else {
@@ -107,7 +105,8 @@ mod tests {
     use super::*;
 
     fn fused(first: &str, second: &str) -> String {
-        fuse(&Lattice::sketch(first), &Lattice::sketch(second), 1.0)
+        let views = Vec::from_iter(second.split(';').map(Lattice::sketch));
+        fuse(&Evidence::of_both((&Lattice::sketch(first), 1.0), &views), false)
             .iter()
             .map(|c| c.value)
             .collect()
@@ -116,6 +115,11 @@ mod tests {
     #[test]
     fn each_difference_goes_to_the_surer_reader() {
         assert_eq!(fused("X,I,.,l6|14,9", "X,16|I4,.,1,9"), "XI.19");
+    }
+
+    #[test]
+    fn of_several_views_the_one_that_all_support_best_counts() {
+        assert_eq!(fused("M,e5|a4,y", "M,o6|a4,y;M,a,y;M,a8|u2,y"), "May");
     }
 
     #[test]

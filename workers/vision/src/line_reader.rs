@@ -15,6 +15,8 @@ pub struct Reading {
     /// How likely the line was given upside down.
     upside_down: f32,
     pub(crate) lattice: Lattice,
+    /// For each character, its step in the lattice.
+    pub(crate) peaks: Vec<usize>,
 }
 
 pub struct LineReader {
@@ -89,6 +91,7 @@ impl LineReader {
         let turned: f32 = (0..steps).map(|step| sigmoid(logit(classes + 1, step))).sum();
         Ok(Reading {
             handwriting: reading.iter().map(|&(_, step)| sigmoid(logit(classes, step))).collect(),
+            peaks: reading.iter().map(|&(_, step)| step).collect(),
             characters: reading.into_iter().map(|(character, _)| character).collect(),
             upside_down: turned / steps as f32,
             lattice,

@@ -8,20 +8,28 @@ use pinscribe_text::wording::narrow;
 use yaml_rust2::YamlLoader;
 
 use crate::ctc::{Character, Lattice};
-use crate::fusion::fuse;
-use crate::line_reader::Reading;
+use crate::diction::Plausibility;
 use crate::network::{ModelError, Network};
+use crate::passage::Passage;
 
 const HEIGHT: u32 = 48;
+/// More room above and below, in heights of the capitals, and the strip's share of its true width.
+/// Only a thorough reader takes more than the first.
+const VIEWS: [(f32, f32); 5] = [(0.0, 0.85), (0.0, 1.0), (0.15, 1.1), (-0.1, 0.85), (0.3, 1.3)];
 
 pub struct SecondReader {
     network: Network,
     alphabet: Vec<char>,
+    is_thorough: bool,
 }
 
 impl SecondReader {
     /// The characters come from `inference.yml`, or from the model's own metadata without one.
-    pub fn new(weights: &[u8], inference_yml: Option<&str>) -> Result<Self, ModelError> {
+    pub fn new(
+        weights: &[u8],
+        inference_yml: Option<&str>,
+        is_thorough: bool,
+    ) -> Result<Self, ModelError> {
         let network = Network::new(weights)?;
         let listed = match inference_yml {
             Some(yaml) => character_dict(yaml),
@@ -31,19 +39,32 @@ impl SecondReader {
         let mut alphabet: Vec<char> = listed.ok_or_else(missing)?;
         // PaddleOCR adds the space after the listed characters.
         alphabet.push(' ');
-        Ok(Self { network, alphabet })
+        Ok(Self { network, alphabet, is_thorough })
     }
 
-    /// Reads the line again and weighs the result against the built-in reader's.
+    /// Reads the passage again and weighs the result against the built-in reader's.
     pub fn reread(
         &mut self,
         crop: &RgbImage,
-        line: TurnedRect,
-        first: &Reading,
+        passage: &Passage,
+        plausibility: Plausibility,
     ) -> Result<Vec<Character>, ModelError> {
-        let by_hand = first.handwriting.iter().sum::<f32>() / first.handwriting.len().max(1) as f32;
-        let frame = line.grown(0.45 * line.height, (0.3 + 0.12 * by_hand) * line.height);
-        let mut strip = cut(crop, frame, strip_size(frame, HEIGHT, 1.0));
+        let views = if self.is_thorough { &VIEWS } else { &VIEWS[..1] };
+        let look = |&(more_room, stretch): &(f32, f32)| {
+            let room = (0.3 + 0.12 * passage.by_hand + more_room) * passage.place.height;
+            self.look(crop, passage.place.grown(0.0, room), stretch)
+        };
+        let views = views.iter().map(look).collect::<Result<Vec<_>, _>>()?;
+        Ok(passage.settle(&views, plausibility))
+    }
+
+    fn look(
+        &mut self,
+        crop: &RgbImage,
+        frame: TurnedRect,
+        stretch: f32,
+    ) -> Result<Lattice, ModelError> {
+        let mut strip = cut(crop, frame, strip_size(frame, HEIGHT, stretch));
         // PaddleOCR takes blue, green, red, from -1 to 1.
         strip.pixels_mut().for_each(|pixel| pixel.0.reverse());
         let output = self.network.run(&strip, (2.0 / 255.0, -1.0))?;
@@ -54,8 +75,7 @@ impl SecondReader {
                 output.shape
             )));
         }
-        let second = Lattice::new(output.values.chunks_exact(classes), &self.alphabet);
-        Ok(fuse(&first.lattice, &second, 1.0 - 0.65 * by_hand))
+        Ok(Lattice::new(output.values.chunks_exact(classes), &self.alphabet))
     }
 }
 

@@ -18,6 +18,7 @@ use pinscribe_text::essence;
 use rayon::prelude::*;
 
 use crate::decisions::Amendments;
+use crate::opinions::PREFER;
 use crate::profile::Profile;
 use crate::specimens::{Specimen, base_name, placement};
 use crate::standing::{Review, Standing};
@@ -123,7 +124,9 @@ impl Collection {
     }
 
     pub fn standing<'a>(&'a self, label: &'a Label) -> Standing<'a> {
-        Standing::of(&self.clustering, &self.journal.decisions, label)
+        let mut standing = Standing::of(&self.clustering, &self.journal.decisions, label);
+        standing.heed(&self.journal.opinions, label, self.profile.text(PREFER));
+        standing
     }
 
     /// Parses a text as people have said that it is to be read.

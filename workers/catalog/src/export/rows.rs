@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pinscribe_proto::{Label, Photo, Rect, Script, Side, Sighting, plain_name};
+use pinscribe_proto::{Label, Opinion, Photo, Rect, Script, Side, Sighting, plain_name};
 use serde::Serialize;
 
 use super::crop_path;
@@ -117,6 +117,32 @@ struct CodeRow<'a> {
 }
 
 #[derive(Serialize)]
+struct WordRow<'a> {
+    text: &'a str,
+    #[serde(rename = "box")]
+    bounds: [u32; 4],
+}
+
+#[derive(Serialize)]
+struct OpinionRow<'a> {
+    engine: &'a str,
+    label: &'a str,
+    text: &'a str,
+    words: Vec<WordRow<'a>>,
+}
+
+impl<'a> OpinionRow<'a> {
+    fn new(opinion: &'a Opinion) -> Self {
+        let Opinion { engine, label, text, words, .. } = opinion;
+        let words = words.iter().map(|word| WordRow {
+            text: &word.text,
+            bounds: whole_pixels(&word.bounds.unwrap_or_default()),
+        });
+        Self { engine, label, text, words: words.collect() }
+    }
+}
+
+#[derive(Serialize)]
 pub struct LabelRow<'a> {
     pub id: &'a str,
     specimen: Option<&'a str>,
@@ -137,6 +163,7 @@ pub struct LabelRow<'a> {
     pub standing: Standing<'a>,
     #[serde(flatten)]
     fields: LabelFields<'a>,
+    opinions: Vec<OpinionRow<'a>>,
     pub crop: String,
     lines_reread: u32,
     models: Option<&'a BTreeMap<String, String>>,
@@ -149,6 +176,7 @@ impl<'a> LabelRow<'a> {
         collection: &'a Collection,
         fields: LabelFields<'a>,
     ) -> Self {
+        let standing = collection.standing(label);
         Self {
             id: &label.id,
             specimen: image.specimen,
@@ -169,7 +197,8 @@ impl<'a> LabelRow<'a> {
             text: &label.text,
             confidence: label.confidence(),
             character_confidences: &label.confidences,
-            standing: collection.standing(label),
+            opinions: standing.opinions.iter().copied().map(OpinionRow::new).collect(),
+            standing,
             fields,
             crop: crop_path(&label.id),
             lines_reread: label.lines_reread,

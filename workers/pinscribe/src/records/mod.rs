@@ -1,6 +1,7 @@
 //! The commands that describe, change and export a collection's records.
 
 pub mod describe;
+mod examples;
 mod export;
 mod history;
 mod preview;
@@ -25,6 +26,8 @@ pub enum Command {
     History(history::Options),
     /// Show how fields would change if the photos were read again with other models
     Preview(preview::Options),
+    /// Write the lines and boxes that reviewers settled, to train the models on
+    Examples(examples::Options),
 }
 
 pub async fn run(command: Command) -> Result<ExitCode> {
@@ -33,6 +36,7 @@ pub async fn run(command: Command) -> Result<ExitCode> {
         Command::Describe(options) => describe::run(options).await?,
         Command::Withdraw(options) => withdraw::run(options).await?,
         Command::Supersede(options) => withdraw::supersede(options).await?,
+        Command::Examples(options) => examples::run(options).await?,
         Command::History(options) => history::run(options).await?,
         Command::Preview(options) => return preview::run(options).await,
     }

@@ -1,6 +1,7 @@
 //! The program as its users run it, on generated photos.
 
 mod bad_input;
+mod consulting;
 mod evaluate;
 mod models;
 mod outputs;

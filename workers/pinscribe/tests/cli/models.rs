@@ -88,3 +88,21 @@ fn asking_for_a_gpu_that_is_not_there_stops_a_run_and_a_worker() {
     worker.env("PINSCRIBE_MODELS", &*MODELS).env("PINSCRIBE_GPU", "true");
     assert!(finish(&mut worker, 2).contains("cannot use a GPU"));
 }
+
+#[test]
+fn a_thorough_reading_is_made_once_and_not_undone_by_a_plain_run() {
+    let desk = Desk::new();
+    desk.put_image(
+        "a.jpg",
+        &imageops::fast_blur(&tray(&[slip("Sarawak\nleg. Wallace")], 2).image, 5.5),
+    );
+    desk.run(&[]);
+    assert!(desk.run(&["--thorough"]).contains("1 read"));
+    assert!(
+        desk.column("labels", "text")[0].contains("Wallace")
+            && desk.column("labels", "lines_reread")[0] != "0"
+    );
+    assert!(desk.run(&[]).contains("0 read"));
+    let printed = finish(run_without_models(&desk).arg("--thorough"), 2);
+    assert!(printed.contains("--thorough needs the second reader"), "{printed}");
+}

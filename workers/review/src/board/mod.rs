@@ -316,6 +316,8 @@ impl Board {
                     .iter()
                     .filter_map(|id| Some(&decisions.get(id)?.decision))
                     .collect(),
+                // They come by the thousand, and can wait for the next loading.
+                Deed::Opinion(_) => continue,
                 _ => vec![],
             };
             is_structural |=

@@ -169,6 +169,7 @@ pub fn cluster(board: &Board, key: Key, audited: Option<Member>) -> Answer<Value
         "pending": decisions.ruling(&label.id).pending.map(decision),
         "last": decisions.ruling(&label.id).settled.map(|(made, _)| decision(made)),
         "elsewhere": elsewhere.filter(|text| **text != *group.text),
+        "opinions": Vec::from_iter(standing.opinions.iter().map(|opinion| json!({"engine": opinion.engine, "text": opinion.text}))),
         "members": page(board, &order),
         "fields": fields(board, &group.text, &said, &codes, dossier.conventions),
     }))

@@ -33,6 +33,16 @@ pub struct Word {
 }
 
 impl Word {
+    fn is_sure_number(&self) -> bool {
+        self.confidence > 0.9 && self.meaning.number.is_some()
+    }
+
+    /// Other figures read as figures when upside down too.
+    fn shows_way_up(&self) -> bool {
+        let figures = self.meaning.number.map(|number| number.to_string());
+        self.is_sure_number() && figures.is_some_and(|figures| figures.contains(['3', '4', '7']))
+    }
+
     /// Any stroke reads as 1.
     fn is_telling(&self) -> bool {
         self.meaning.unit.is_some()
@@ -97,9 +107,20 @@ impl<'a> Lettering<'a> {
                 break;
             }
             let is_alone = self.phrases.contains(&(place, glyphs));
-            for turns in [0, 2] {
+            let is_level = |word: &&Word| {
+                (word.place.centre().y - place.centre().y).abs() < 0.5 * place.height()
+            };
+            let row = read
+                .iter()
+                .filter(is_level)
+                .find(|word| word.shows_way_up())
+                .map(|word| word.turns);
+            for turns in row.map_or([0, 2], |turns| [turns, 2 - turns]) {
                 let word = self.read_word(reader, (place, glyphs), turns)?;
                 read.extend(word.map(|word| Word { is_alone, ..word }));
+                if row.is_some() && word.is_some_and(|word| word.is_sure_number()) {
+                    break;
+                }
             }
         }
         Ok(read)

@@ -49,9 +49,15 @@ impl<'a> Assets<'a> {
         &self.folder
     }
 
-    /// The built-in models, or those of the same name in the folder.
+    /// The built-in models, or those of the same name in the folder, with its words.
     pub fn models(&self, second_reader: Option<SecondReaderFiles>) -> Result<Models> {
-        let mut models = Models { second_reader, ..Models::built_in() };
+        let mut models = Models::built_in();
+        models.second_reader = second_reader;
+        let words = self.folder.join("words.txt");
+        if let Some(bytes) = read_if_there(&words)? {
+            let text = String::from_utf8(bytes);
+            models.learn_words(text.with_context(|| format!("{} is not UTF-8", words.display()))?);
+        }
         for model in [&mut models.label_finder, &mut models.line_finder, &mut models.line_reader] {
             let name = model.name();
             if let Some(own) = read_if_there(&self.folder.join(name).with_extension("onnx"))? {

@@ -15,7 +15,7 @@ const FILES: [(&str, &str); 2] = [
 ];
 
 impl Assets<'_> {
-    pub fn second_reader(&self) -> Result<SecondReaderFiles> {
+    pub fn second_reader(&self, is_thorough: bool) -> Result<SecondReaderFiles> {
         let folder = self.folder.join(NAME);
         let [settings, weights] = FILES.map(|(name, _)| folder.join(name));
         if !weights.exists() {
@@ -33,6 +33,7 @@ impl Assets<'_> {
         Ok(SecondReaderFiles {
             model: ModelFile::new(NAME, std::fs::read(&weights)?.into()),
             inference_yml: read_if_there(&settings)?.map(String::from_utf8).transpose()?,
+            is_thorough,
         })
     }
 }

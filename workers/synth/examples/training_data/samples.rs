@@ -9,6 +9,8 @@ use pinscribe_imaging::inputs::{
 use pinscribe_imaging::resample::grey;
 use pinscribe_synth::{Chance, Class, Generator, Line, Rng};
 
+use crate::own::{Boxed, Transcribed};
+
 const LAYOUT_SIZE: (usize, usize) = (320, 224);
 const LONGEST_TEXT: usize = 64;
 
@@ -47,13 +49,14 @@ fn with_targets<const N: usize>(
 }
 
 /// Label core, ruler core, the weight of the cell's box, and its distances to the four edges.
-pub fn for_label_finder(generator: &Generator, rng: &mut Rng) -> Sample {
+pub fn for_label_finder(generator: &Generator, own: Option<&Boxed>, rng: &mut Rng) -> Sample {
     // Photos of other shapes reach the model padded with black.
     let mut less = |side: usize| side - if rng.bool() { rng.usize(..28) } else { 0 };
     let size = (less(LAYOUT_SIZE.0), less(LAYOUT_SIZE.1));
-    let photo = match rng.chance(0.12) {
-        true => generator.close_up(f32::MAX, size, rng),
-        false => generator.layout(size, rng),
+    let photo = match own {
+        Some(own) => own.photo(size, rng),
+        None if rng.chance(0.12) => generator.close_up(f32::MAX, size, rng),
+        None => generator.layout(size, rng),
     };
     let mut image = RgbImage::new(LAYOUT_SIZE.0 as u32, LAYOUT_SIZE.1 as u32);
     imageops::replace(&mut image, &photo.image, 0, 0);
@@ -134,19 +137,39 @@ pub fn for_line_finder(generator: &Generator, rng: &mut Rng) -> Sample {
 }
 
 /// Each line's strip, its characters, where it is handwritten, and whether it is upside down.
-pub fn for_line_reader(generator: &Generator, rng: &mut Rng) -> Vec<Sample> {
+pub fn for_line_reader(
+    generator: &Generator,
+    own: Option<&Transcribed>,
+    rng: &mut Rng,
+) -> Vec<Sample> {
+    if let Some((own, image)) = own.map(|own| (own, own.image())) {
+        return own.lines.iter().filter_map(|line| reader_sample(&image, line, rng)).collect();
+    }
+    if rng.chance(0.03) {
+        return Vec::from_iter(ground_as_line(generator, rng));
+    }
     let unit = if rng.chance(0.15) { rng.between(9.0, 15.0) } else { rng.between(15.0, 27.0) };
     let photo = generator.level_label(unit, rng);
     let image = grey(&photo.image);
     photo.objects[0].lines.iter().filter_map(|line| reader_sample(&image, line, rng)).collect()
 }
 
+/// Speckles that were taken for a line say nothing.
+fn ground_as_line(generator: &Generator, rng: &mut Rng) -> Option<Sample> {
+    let image = grey(&generator.bare_ground((rng.usize(40..300), 44), rng).image);
+    let place = Rect::of_size(image.dimensions()).grown(-12.0).into();
+    reader_sample(&image, &Line { text: String::new(), place, by_hand: vec![] }, rng)
+}
+
 fn reader_sample(image: &GrayImage, line: &Line, rng: &mut Rng) -> Option<Sample> {
     let truth = line.place;
     let height = truth.height * rng.jitter(0.085).exp();
+    // A pin hole beside a line can draw its box out.
+    let overshoot = if rng.chance(0.12) { rng.between(-0.9, 0.9) } else { 0.0 };
+    let shift = Point::new(rng.jitter(0.1) + overshoot / 2.0, rng.jitter(0.065));
     let found = TurnedRect {
-        centre: truth.at(Point::new(rng.jitter(0.1), rng.jitter(0.065)) * truth.height),
-        width: truth.width + truth.height * rng.between(-0.25, 0.8),
+        centre: truth.at(shift * truth.height),
+        width: truth.width + truth.height * (rng.between(-0.25, 0.8) + overshoot.abs()),
         height,
         angle: truth.angle + rng.jitter(0.12 * truth.height / truth.width.max(2.5 * truth.height)),
     };
@@ -170,7 +193,7 @@ fn reader_sample(image: &GrayImage, line: &Line, rng: &mut Rng) -> Option<Sample
             ((step as f32 + 0.5) * READER_STRIDE as f32 / strip.width() as f32 - 0.5) * frame.width;
         let share = truth.offset_of(frame.at(Point::new(along, 0.0))).x / truth.width + 0.5;
         let by_hand = line.by_hand.iter().any(|&(from, to)| (from..=to).contains(&share));
-        if (0.0..=1.0).contains(&share) { u8::from(by_hand) } else { 2 }
+        if (0.0..=1.0).contains(&share) && !line.text.is_empty() { u8::from(by_hand) } else { 2 }
     });
     let (width, height) = padded.dimensions();
     let script = bytes("script", &[width / READER_STRIDE], script.collect());

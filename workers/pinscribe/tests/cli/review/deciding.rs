@@ -165,3 +165,26 @@ fn an_audit_measures_what_was_vouched_for_and_warns_of_its_copies() {
     assert_eq!([&audit["checked"], &audit["wrong"]], [1, 1]);
     assert_eq!(app.next("cFirst")["flags"], json!(["corrected_elsewhere"]));
 }
+
+#[test]
+fn confirmed_lines_and_mended_boxes_become_examples_to_train_on() {
+    let desk = desk();
+    assert!(desk.on_results("examples --out own", 2).contains("nobody has confirmed"));
+    let app = desk.review(&[]);
+    app.give_text("cFirst", &app.next("cFirst"), KENYA);
+    let stray =
+        app.ask("cFirst", "open", json!({"tab": "a", "key": app.find("Tarapoto")[0]["key"]}));
+    let target = json!({"key": stray["key"], "version": stray["version"], "only": [stray["members"][0]["id"]]});
+    app.decide("cFirst", json!({"verdict": "removed", "targets": [target]}));
+    drop(app);
+
+    let printed = desk.on_results("examples --out own", 0);
+    assert!(printed.contains("confirmed lines: 6, photos with mended boxes: 1"), "{printed}");
+    let lines = desk.text(&format!("own/lines/{}.json", desk.column("labels", "id")[0]));
+    let lines: Vec<Value> = serde_json::from_str(&lines).unwrap();
+    assert!(lines.iter().map(|line| &line["text"]).eq(KENYA.lines()));
+    let boxes =
+        desk.text(&format!("own/boxes/{}.xml", stray["members"][0]["image"].as_str().unwrap()));
+    assert_eq!(boxes.matches("<name>label</name>").count(), 2);
+    assert!(desk.on_results("examples --out own", 2).contains("is in use"));
+}

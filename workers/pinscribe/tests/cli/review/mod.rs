@@ -89,18 +89,18 @@ impl App {
     }
 }
 
-fn doubt(label: &mut Label, text: &str) {
+pub fn doubt(label: &mut Label, text: &str) {
     (label.text, label.confidences) = (text.into(), vec![0.5; text.chars().count()]);
     label.flag(Flag::Doubtful);
 }
 
 impl Desk {
-    fn review(&self, options: &[&str]) -> App {
+    pub fn review(&self, options: &[&str]) -> App {
         App::start(self.command(&[&["review", "out"], options].concat()))
     }
 
     /// Changes what the reader made of each photo's labels, as a poorer reader might have.
-    fn misread(&self, change: impl Fn(&str, &mut [Label])) {
+    pub fn misread(&self, change: impl Fn(&str, &mut [Label])) {
         tokio::runtime::Runtime::new().unwrap().block_on(async {
             let folder = ResultFolder::open(&self.path("out")).await.unwrap();
             let catalogue = &folder.ledger.catalogue;
