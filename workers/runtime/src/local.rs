@@ -2,16 +2,19 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use futures_util::{StreamExt, stream};
+use futures_util::future::OptionFuture;
+use futures_util::{Stream, StreamExt, stream};
 use pinscribe_catalog::{Journal, Ledger};
 use pinscribe_proto::entry::Event;
 use pinscribe_proto::{Dating, Entry, Photo, Recipe, Sighting};
 use pinscribe_stages::grouping::Grouping;
 use pinscribe_stages::references::References;
 use pinscribe_stages::{Models, StageError, give_ids, ingest, scale};
+use tokio::task::JoinError;
 
 use crate::compute::{Compute, Panicked};
 use crate::sources::{Listing, Source};
@@ -116,8 +119,30 @@ impl Driver {
         }
 
         progress.start("photos", waiting.len());
-        let tasks = waiting.into_iter().map(|source| tokio::spawn(self.clone().take_in(source)));
+        let has_idle_thread = (1..self.compute.threads()).contains(&waiting.len());
+        let load_ahead =
+            has_idle_thread.then(|| self.compute.run(|tools| tools.models.load_ahead()));
+        let has_stopped = AtomicBool::new(false);
+        let tasks = waiting.into_iter().take_while(|_| !has_stopped.load(Relaxed));
+        let tasks = tasks.map(|source| tokio::spawn(self.clone().take_in(source)));
         let mut outcomes = stream::iter(tasks).buffer_unordered(self.compute.queue_length());
+        let recording = self.record(&mut outcomes, entries, &mut summary, progress);
+        let (recorded, _) = tokio::join!(recording, OptionFuture::from(load_ahead));
+        // ONNX Runtime breaks if the process ends while a thread is in it.
+        has_stopped.store(true, Relaxed);
+        outcomes.count().await;
+        recorded?;
+        summary.vanished = self.note_missing(&listing).await?;
+        Ok(summary)
+    }
+
+    async fn record(
+        &self,
+        mut outcomes: impl Stream<Item = Result<Result<Outcome>, JoinError>> + Unpin,
+        mut entries: Vec<Entry>,
+        summary: &mut Summary,
+        progress: &dyn Progress,
+    ) -> Result<()> {
         let mut recorded = Instant::now();
         while let Some(outcome) = outcomes.next().await {
             let (sighting, new) = outcome??;
@@ -140,8 +165,7 @@ impl Driver {
             progress.advance();
         }
         self.ledger.record(entries).await?;
-        summary.vanished = self.note_missing(&listing).await?;
-        Ok(summary)
+        Ok(())
     }
 
     fn unchanged(&self, source: &Source) -> Result<Option<(Sighting, Photo)>> {

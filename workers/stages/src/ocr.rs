@@ -6,7 +6,7 @@ use std::ops::Range;
 use pinscribe_proto::{Flag, Label, Line};
 use pinscribe_text::distance;
 use pinscribe_text::wording::VOUCHED;
-use pinscribe_vision::{BEYOND_DOUBT, Character, Reading, is_space, rows};
+use pinscribe_vision::{BEYOND_DOUBT, Character, Reading, is_space, rows, spaced};
 
 use crate::{Crop, Result, Tools, layout, shapes};
 
@@ -92,24 +92,28 @@ fn settle(
     let chosen = first.chosen(&plausibility);
     let mut words = Vec::from_iter(chosen.split(is_space));
     let Some(second) = &models.second_reader else { return Ok((chosen, false)) };
+    let places = first.words();
     let wanted = match second.is_thorough {
         true => has_any_below(line, VOUCHED).then_some(0..words.len()),
-        false => to_reread(first, &words),
+        false => to_reread(first, &places, &words),
     };
     let Some(wanted) = wanted else { return Ok((chosen, false)) };
 
-    let places = first.words();
     let passage = first.passage(place, places[wanted.start].start..places[wanted.end - 1].end);
-    let reread =
-        tools.second_reader(|reader| reader.reread(&crop.colour, &passage, &plausibility))?;
+    let reread = tools.second_reader(|reader| {
+        reader.reread(&crop.colour, &passage, &plausibility, second.is_thorough)
+    })?;
     let reread = reread.unwrap_or_default();
     words.splice(wanted, (!reread.is_empty()).then_some(&reread[..]));
-    Ok((words.join(&Character { value: ' ', confidence: 1.0 }), true))
+    Ok((spaced(&words), true))
 }
 
 /// From the first to the last of the words that are worth the second reader's time.
-fn to_reread(first: &Reading, words: &[&[Character]]) -> Option<Range<usize>> {
-    let places = first.words();
+fn to_reread(
+    first: &Reading,
+    places: &[Range<usize>],
+    words: &[&[Character]],
+) -> Option<Range<usize>> {
     let is_worth_it = |&at: &usize| {
         let by_hand = is_handwritten(&first.handwriting[places[at].clone()]);
         let least = if by_hand { SECOND_OPINION_BY_HAND } else { SECOND_OPINION };

@@ -24,7 +24,7 @@ pub fn run(photo: &mut Photo) {
         if label.box_agreement < SURE_BOX || shares_a_line(at, &lines) {
             label.flag(Flag::DoubtfulBox);
         }
-        if runs_off(label, frame) {
+        if runs_off(&lines[at], shapes::rect(label.crop), frame) {
             label.flag(Flag::CutOff);
         }
     }
@@ -47,15 +47,11 @@ fn shares_a_line(own: usize, lines: &[Vec<TurnedRect>]) -> bool {
 }
 
 /// Whether text comes so near the edge of the photo or the crop that more may lie beyond.
-fn runs_off(label: &Label, frame: Rect) -> bool {
-    let Some(layout) = &label.layout else { return false };
-    let crop = shapes::rect(label.crop);
-    layout::places(layout).into_iter().any(|line| {
+fn runs_off(lines: &[TurnedRect], crop: Rect, frame: Rect) -> bool {
+    lines.iter().any(|line| {
         let leaves = |area: Rect, reach: f32| {
             let grown = line.grown(reach * line.height, (reach - 0.1) * line.height);
-            let corners =
-                grown.corners().map(|corner| crop.origin() + corner * (1.0 / label.crop_scale));
-            !corners.into_iter().all(|corner| area.contains(corner))
+            !grown.corners().into_iter().all(|corner| area.contains(corner))
         };
         leaves(frame, 0.15) || leaves(crop, 0.0)
     })

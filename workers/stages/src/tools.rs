@@ -1,7 +1,7 @@
 //! The models that the stages use: their files, shared, and each thread's own sessions.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use image::RgbImage;
 use pinscribe_catalog::ids;
@@ -15,6 +15,8 @@ use crate::{Result, StageError};
 
 /// Raise it when a change of code changes results, so that stored photos are read again.
 const REVISION: u32 = 3;
+const SECOND_ROLE: &str = "second_reader";
+const THOROUGH_ROLE: &str = "thorough_reader";
 
 pub struct ModelFile {
     /// Its name and the start of its hash.
@@ -54,6 +56,12 @@ pub struct SecondReaderFiles {
     pub is_thorough: bool,
 }
 
+impl SecondReaderFiles {
+    fn load(&self) -> Outcome<SecondReader> {
+        SecondReader::new(&self.model.weights, self.inference_yml.as_deref())
+    }
+}
+
 pub struct Models {
     pub label_finder: ModelFile,
     pub line_finder: ModelFile,
@@ -62,11 +70,13 @@ pub struct Models {
     pub(crate) lexicon: Lexicon,
     /// The museum's own words.
     words: Option<ModelFile>,
+    /// For the first thread that needs one.
+    spare_reader: Mutex<Option<SecondReader>>,
 }
 
 impl Models {
     /// A photo that was read with these is not read again for want of them.
-    pub const OPTIONAL_ROLES: [&str; 2] = ["second_reader", "thorough_reader"];
+    pub const OPTIONAL_ROLES: [&str; 2] = [SECOND_ROLE, THOROUGH_ROLE];
     pub const WORDS_ROLE: &str = "words";
 
     pub fn built_in() -> Self {
@@ -77,6 +87,7 @@ impl Models {
             second_reader: None,
             lexicon: Lexicon::default(),
             words: None,
+            spare_reader: Mutex::default(),
         }
     }
 
@@ -85,10 +96,21 @@ impl Models {
         self.words = Some(ModelFile::new(Self::WORDS_ROLE, words.into_bytes().into()));
     }
 
+    /// Loads what a photo needs only late, so that a thread without a photo can save the others time.
+    pub fn load_ahead(&self) {
+        // A model that cannot be loaded fails again where it is needed.
+        let mut spare = self.spare_reader();
+        *spare = self.second_reader.as_ref().and_then(|files| files.load().ok());
+    }
+
+    fn spare_reader(&self) -> MutexGuard<'_, Option<SecondReader>> {
+        self.spare_reader.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn used_by(&self, stage: Stage) -> Vec<(&'static str, &ModelFile)> {
         let layout = [("line_finder", &self.line_finder), ("line_reader", &self.line_reader)];
         let second = self.second_reader.iter().flat_map(|files| {
-            let roles = Self::OPTIONAL_ROLES.into_iter().take(1 + usize::from(files.is_thorough));
+            let roles = [SECOND_ROLE].into_iter().chain(files.is_thorough.then_some(THOROUGH_ROLE));
             roles.map(|role| (role, &files.model))
         });
         let words = self.words.iter().map(|file| (Self::WORDS_ROLE, file));
@@ -161,7 +183,7 @@ impl Tools {
             self.line_finder(|finder| finder.find(&blank))?;
             let first = self.line_reader(|reader| reader.read(&grey(&blank), line))?;
             let passage = first.passage(line, 0..first.characters.len());
-            self.second_reader(|reader| reader.reread(&blank, &passage, &|_| 0.0))?;
+            self.second_reader(|reader| reader.reread(&blank, &passage, &|_| 0.0, false))?;
         }
         Ok(())
     }
@@ -193,8 +215,9 @@ impl Tools {
         work: impl FnOnce(&mut SecondReader) -> Outcome<T>,
     ) -> Result<Option<T>> {
         let Some(files) = &self.models.second_reader else { return Ok(None) };
-        let load = |weights: &[u8]| {
-            SecondReader::new(weights, files.inference_yml.as_deref(), files.is_thorough)
+        let load = |_: &[u8]| {
+            let spare = self.models.spare_reader().take();
+            spare.map_or_else(|| files.load(), Ok)
         };
         files.model.with(&mut self.second_reader, load, work).map(Some)
     }

@@ -1,7 +1,5 @@
 //! A reader's probabilities along a line: its best reading, and how well it supports another.
 
-/// Marks that differ by typeface more than by meaning. Doubt between them is not doubt.
-const LOOKALIKES: [&str; 4] = ["'′’‘´`", "\"″“”", "-–—−", "°º˚"];
 /// What a reader is taken to give a character that it cannot write.
 const LEAST_PROBABILITY: f32 = 1e-5;
 
@@ -11,12 +9,15 @@ pub struct Character {
     pub confidence: f32,
 }
 
+/// Some marks differ by typeface more than by meaning. Doubt between them is not doubt.
 pub fn plain_form(character: char) -> char {
-    if character.is_ascii_alphanumeric() {
-        return character;
+    match character {
+        '′' | '’' | '‘' | '´' | '`' => '\'',
+        '″' | '“' | '”' => '"',
+        '–' | '—' | '−' => '-',
+        'º' | '˚' => '°',
+        other => other,
     }
-    let group = LOOKALIKES.iter().find(|group| group.contains(character));
-    group.and_then(|group| group.chars().next()).unwrap_or(character)
 }
 
 /// The characters that are at all likely at one step. What is left over is the blank.

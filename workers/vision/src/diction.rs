@@ -1,5 +1,7 @@
 //! Chooses among the readings of a doubtful word by which is a likelier word.
 
+use std::borrow::Borrow;
+
 use pinscribe_text::wording::VOUCHED;
 
 use crate::ctc::{Character, Evidence};
@@ -17,6 +19,11 @@ const MOST_RIVALS: usize = 24;
 
 pub fn is_space(character: &Character) -> bool {
     character.value == ' '
+}
+
+/// The words with a sure space between each two.
+pub fn spaced<Word: Borrow<[Character]>>(words: &[Word]) -> Vec<Character> {
+    words.join(&Character { value: ' ', confidence: 1.0 })
 }
 
 fn runs(word: &[Character], plausibility: Plausibility) -> f32 {
@@ -81,7 +88,7 @@ pub fn choose(
             None => confirm(&mut words[at], &alphabet, plausibility),
         }
     }
-    words.join(&Character { value: ' ', confidence: 1.0 })
+    spaced(&words)
 }
 
 fn confirm(word: &mut [Character], alphabet: &[char], plausibility: Plausibility) {

@@ -20,7 +20,7 @@ mod second_reader;
 
 pub use codes::{Code, read_code};
 pub use ctc::Character;
-pub use diction::{BEYOND_DOUBT, is_space};
+pub use diction::{BEYOND_DOUBT, is_space, spaced};
 pub use label_finder::{Findings, Found, LabelFinder};
 pub use line_finder::{Layout, LineFinder};
 pub use line_reader::{LineReader, Reading};

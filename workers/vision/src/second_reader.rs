@@ -20,16 +20,11 @@ const VIEWS: [(f32, f32); 5] = [(0.0, 0.85), (0.0, 1.0), (0.15, 1.1), (-0.1, 0.8
 pub struct SecondReader {
     network: Network,
     alphabet: Vec<char>,
-    is_thorough: bool,
 }
 
 impl SecondReader {
     /// The characters come from `inference.yml`, or from the model's own metadata without one.
-    pub fn new(
-        weights: &[u8],
-        inference_yml: Option<&str>,
-        is_thorough: bool,
-    ) -> Result<Self, ModelError> {
+    pub fn new(weights: &[u8], inference_yml: Option<&str>) -> Result<Self, ModelError> {
         let network = Network::new(weights)?;
         let listed = match inference_yml {
             Some(yaml) => character_dict(yaml),
@@ -39,7 +34,7 @@ impl SecondReader {
         let mut alphabet: Vec<char> = listed.ok_or_else(missing)?;
         // PaddleOCR adds the space after the listed characters.
         alphabet.push(' ');
-        Ok(Self { network, alphabet, is_thorough })
+        Ok(Self { network, alphabet })
     }
 
     /// Reads the passage again and weighs the result against the built-in reader's.
@@ -48,8 +43,9 @@ impl SecondReader {
         crop: &RgbImage,
         passage: &Passage,
         plausibility: Plausibility,
+        is_thorough: bool,
     ) -> Result<Vec<Character>, ModelError> {
-        let views = if self.is_thorough { &VIEWS } else { &VIEWS[..1] };
+        let views = if is_thorough { &VIEWS } else { &VIEWS[..1] };
         let look = |&(more_room, stretch): &(f32, f32)| {
             let room = (0.3 + 0.12 * passage.by_hand + more_room) * passage.place.height;
             self.look(crop, passage.place.grown(0.0, room), stretch)

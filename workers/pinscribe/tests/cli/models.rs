@@ -80,6 +80,22 @@ fn a_missing_runtime_or_a_broken_model_stops_the_run_with_advice() {
 }
 
 #[test]
+fn a_run_that_stops_leaves_no_thread_in_a_model() {
+    let desk = Desk::new();
+    for seed in 1..=8 {
+        desk.put_sample(&format!("{seed}.jpg"), seed);
+    }
+    desk.put("models/line-finder.onnx", "no model");
+    for _ in 0..6 {
+        let printed = finish(&mut run_without_models(&desk), 2);
+        assert!(
+            printed.contains("line-finder@") && !printed.contains("E:onnxruntime"),
+            "{printed}"
+        );
+    }
+}
+
+#[test]
 fn asking_for_a_gpu_that_is_not_there_stops_a_run_and_a_worker() {
     let desk = Desk::new();
     desk.put_sample("a.jpg", 1);
