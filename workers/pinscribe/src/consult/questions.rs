@@ -8,16 +8,12 @@ use clap::Args;
 use pinscribe_catalog::Collection;
 use pinscribe_catalog::collection::{Dossier, Occurrence, Read};
 use pinscribe_proto::{Kind, Sighting};
+use pinscribe_text::labels::is_mere_doubt;
 
-/// The flags that are about the reading, rather than a box, a code or a reviewer's wish.
-const DOUBTS: [&str; 6] = [
-    "doubtful",
-    "unconfirmed",
-    "differs_from_cluster",
-    "handwriting",
-    "implausible",
-    "marks_unread",
-];
+/// Whether a flag is about the reading, rather than a box, a code or a reviewer's wish.
+fn is_about_reading(flag: &str) -> bool {
+    is_mere_doubt(flag) || ["handwriting", "implausible", "marks_unread"].contains(&flag)
+}
 
 #[derive(Args, Clone, Copy)]
 pub struct Choice {
@@ -49,7 +45,7 @@ impl Choice {
     ) -> Option<Question<'a>> {
         let label = dossier.label(read);
         let standing = collection.standing(label);
-        let is_doubted = standing.flags.iter().any(|flag| DOUBTS.contains(&flag.as_str()));
+        let is_doubted = standing.flags.iter().any(|flag| is_about_reading(flag));
         let is_wanted = is_doubted || (self.all && label.kind() != Kind::Empty);
         let mut answers = standing.opinions.iter().filter(|opinion| opinion.engine == engine);
         let is_answered = answers.any(|opinion| !self.all || opinion.label == label.id);
