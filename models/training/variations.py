@@ -23,7 +23,7 @@ def relit(batch: Batch) -> Tensor:
     grey = images.mean(1, keepdim=True)
     varied = grey.lerp(images, each(images, 0.5, 1.5)).clamp(0, 1) ** each(images, -0.3, 0.3).exp()
     varied = varied * each(images, 0.85, 1.08) * each(images, 0.96, 1.04, channels=3)
-    varied = varied + torch.randn_like(varied) * 0.025 * each(images, 0, 1) ** 3
+    varied = varied + torch.empty_like(varied).uniform_(-1, 1) * (0.045 * each(images, 0, 1) ** 3)
     return varied.clamp(0, 1) * (grey > 0)
 
 
