@@ -73,11 +73,16 @@ impl Options {
 
 pub fn load_models(options: &ModelOptions, reads: bool) -> Result<Models> {
     let assets = options.assets(&say);
-    options.load_runtime(&assets)?;
+    let is_wanted = reads && !options.no_second_reader;
+    let fetch = || is_wanted.then(|| options.assets(&say).second_reader(options.thorough));
+    let (loaded, fetched) = std::thread::scope(|scope| {
+        let fetching = scope.spawn(fetch);
+        (options.load_runtime(&assets), fetching.join().expect("fetching does not panic"))
+    });
+    loaded?;
     let do_without =
         |cause: &anyhow::Error| say(&format!("going on with the built-in reader alone: {cause:#}"));
-    let is_wanted = reads && !options.no_second_reader;
-    let second_reader = match is_wanted.then(|| assets.second_reader(options.thorough)) {
+    let second_reader = match fetched {
         Some(Err(cause)) if options.thorough => {
             return Err(cause.context("--thorough needs the second reader"));
         }
