@@ -79,7 +79,10 @@ impl View {
 
 /// The box that the reader sees of a line: room for accents, descenders and a loose fit.
 pub fn reader_frame(line: TurnedRect) -> TurnedRect {
-    line.grown(0.5 * line.height, 0.38 * line.height)
+    // A last full stop or hyphen has so little ink that the line is often found without it.
+    let last_mark = 0.2 * line.height;
+    let line = TurnedRect { centre: line.at(Point::new(last_mark, 0.0)), ..line };
+    line.grown(0.5 * line.height + last_mark, 0.38 * line.height)
 }
 
 /// The size at which `frame` is `height` pixels high and widened by `stretch`.

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use image::RgbImage;
 use pinscribe_catalog::ids;
-use pinscribe_fields::Lexicon;
+use pinscribe_fields::{Lexicon, Parser};
 use pinscribe_imaging::geometry::Rect;
 use pinscribe_imaging::resample::grey;
 use pinscribe_proto::{Photo, Recipe, Stage};
@@ -14,7 +14,7 @@ use pinscribe_vision::{LabelFinder, LineFinder, LineReader, ModelError, SecondRe
 use crate::{Result, StageError};
 
 /// Raise it when a change of code changes results, so that stored photos are read again.
-const REVISION: u32 = 3;
+const REVISION: u32 = 4;
 const SECOND_ROLE: &str = "second_reader";
 const THOROUGH_ROLE: &str = "thorough_reader";
 
@@ -101,6 +101,10 @@ impl Models {
         // A model that cannot be loaded fails again where it is needed.
         let mut spare = self.spare_reader();
         *spare = self.second_reader.as_ref().and_then(|files| files.load().ok());
+        drop(spare);
+        // The word lists and patterns are built when they are first used.
+        self.lexicon.plausibility("Unlisted");
+        Parser::default().read("Peru, 3.V.1912, No. 7, leg. Wallace", None);
     }
 
     fn spare_reader(&self) -> MutexGuard<'_, Option<SecondReader>> {

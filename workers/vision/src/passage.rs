@@ -40,7 +40,7 @@ impl Reading {
         let from = characters.start.checked_sub(1).map_or(0, |space| self.peaks[space]);
         let to = self.peaks.get(characters.end).map_or(steps, |space| space + 1);
         let [left, right] = [from, to].map(|step| (step as f32 / steps as f32 - 0.5) * frame.width);
-        let centre = line.at(Point::new((left + right) / 2.0, 0.0));
+        let centre = frame.at(Point::new((left + right) / 2.0, 0.0));
         let handwriting = &self.handwriting[characters];
         Passage {
             place: TurnedRect { centre, width: right - left, ..line },

@@ -166,10 +166,13 @@ fn reader_sample(image: &GrayImage, line: &Line, rng: &mut Rng) -> Option<Sample
     let height = truth.height * rng.jitter(0.085).exp();
     // A pin hole beside a line can draw its box out.
     let overshoot = if rng.chance(0.12) { rng.between(-0.9, 0.9) } else { 0.0 };
-    let shift = Point::new(rng.jitter(0.1) + overshoot / 2.0, rng.jitter(0.065));
+    let missed_mark =
+        if line.text.ends_with(['.', ',', '-']) { rng.between(0.0, 0.5) } else { 0.0 };
+    let shift = Point::new(rng.jitter(0.1) + (overshoot - missed_mark) / 2.0, rng.jitter(0.065));
     let found = TurnedRect {
         centre: truth.at(shift * truth.height),
-        width: truth.width + truth.height * (rng.between(-0.25, 0.8) + overshoot.abs()),
+        width: truth.width
+            + truth.height * (rng.between(-0.25, 0.8) + overshoot.abs() - missed_mark),
         height,
         angle: truth.angle + rng.jitter(0.12 * truth.height / truth.width.max(2.5 * truth.height)),
     };
